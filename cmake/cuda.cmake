@@ -1,0 +1,24 @@
+# Enables CUDA for the GPUs that are present, or for one default architecture where there are none.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities RESULT_VARIABLE failed ERROR_QUIET)
+  string(REPLACE "." "" capabilities "${capabilities}")
+  string(REGEX MATCHALL "[0-9]+" capabilities "${capabilities}")
+  list(FILTER capabilities EXCLUDE REGEX "^[0-7].$")
+  if(failed OR NOT capabilities)
+    set(capabilities 90)
+  endif()
+  list(REMOVE_DUPLICATES capabilities)
+  list(TRANSFORM capabilities APPEND "-real")
+  set(CMAKE_CUDA_ARCHITECTURES "${capabilities}" CACHE STRING "CUDA architectures")
+endif()
+
+enable_language(CUDA)
+find_package(CUDAToolkit 13 REQUIRED)
+
+# CMake 3.25 does not know that nvcc speaks C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "warpkey/device.hpp"
+#include "warpkey/memory.hpp"
+#include "warpkey/type.hpp"
+
+namespace warpkey {
+
+/// A borrowed column in Apache Arrow's layout. Every pointer but `dictionary` refers to the context's device.
+struct column_view {
+  data_type type;
+  std::int64_t size = 0;
+  /// Rows to skip in `data` (or `offsets`) and `validity`. It counts bits in bitmaps.
+  std::int64_t offset = 0;
+  /// The values; the bytes of strings; or the 16-byte views.
+  const void* data = nullptr;
+  /// One bit per row, least significant first, 0 for null. Null where no row is null.
+  const std::uint8_t* validity = nullptr;
+  /// `offset + size + 1` positions in `data`, for plain and large strings and binaries.
+  const void* offsets = nullptr;
+  /// For views: the addresses of the buffers that they point into.
+  const void* const* view_buffers = nullptr;
+  /// Makes this a dictionary column: `type` and `data` are then its integer codes.
+  std::shared_ptr<const column_view> dictionary;
+  /// Where the memory is, if known. Lets a context refuse data from another device.
+  std::optional<device> location;
+
+  column_view() = default;
+
+  column_view(data_type type, std::int64_t size, const void* data, const std::uint8_t* validity = nullptr)
+      : type(type), size(size), data(data), validity(validity) {}
+
+  template <element T, std::size_t Extent>
+  column_view(std::span<T, Extent> values, const std::uint8_t* validity = nullptr)
+      : column_view(type_of<T>(), static_cast<std::int64_t>(values.size()), values.data(), validity) {}
+
+  /// Strings, with one more offset than rows.
+  static column_view strings(std::span<const std::int32_t> offsets, const char* bytes,
+                             const std::uint8_t* validity = nullptr);
+
+  /// `rows` rows from `first` on. Throws `invalid_argument` if they are not all there.
+  [[nodiscard]] column_view slice(std::int64_t first, std::int64_t rows) const;
+
+  /// The values, on the column's device. Throws `type_error` unless the column stores plain `T`s; dates, times and
+  /// short decimals store signed integers.
+  template <element T>
+  [[nodiscard]] std::span<const T> values() const {
+    require_storage(type_of<T>());
+    return {static_cast<const T*>(data) + offset, static_cast<std::size_t>(size)};
+  }
+
+ private:
+  void require_storage(type_id wanted) const;
+};
+
+class column;
+
+/// What a column owns. Buffers that its type lacks are empty, and so is `validity` where no row can be null.
+struct column_buffers {
+  buffer data;
+  buffer validity;
+  buffer offsets;
+  std::unique_ptr<column> dictionary;
+};
+
+/// A column that owns its memory. It may outlive the context that made it.
+class column {
+ public:
+  column(data_type type, std::int64_t size, device location, column_buffers buffers);
+
+  [[nodiscard]] const data_type& type() const { return type_; }
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+
+  [[nodiscard]] device location() const { return location_; }
+
+  [[nodiscard]] const column_buffers& buffers() const { return buffers_; }
+
+  [[nodiscard]] column_view view() const;
+
+  operator column_view() const { return view(); }
+
+  template <element T>
+  [[nodiscard]] std::span<const T> values() const& {
+    return view().values<T>();
+  }
+
+  /// A span into a temporary would dangle.
+  template <element T>
+  void values() const&& = delete;
+
+  /// Hands the memory to the caller and leaves the column empty.
+  column_buffers release() &&;
+
+ private:
+  data_type type_;
+  std::int64_t size_;
+  device location_;
+  column_buffers buffers_;
+};
+
+}  // namespace warpkey

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpkey/context.hpp"
+#include "warpkey/table.hpp"
+
+namespace warpkey {
+
+/// Aggregates skip nulls; over no values a count is 0 and the rest are null. docs/behaviour.md has the details.
+enum class agg : std::uint8_t {
+  count,    ///< int64: values that are not null, or rows when no column is named
+  sum,      ///< exact int64 (booleans too), uint64, duration or decimal128(38), else `overflow_error`; or float64
+  product,  ///< float64
+  min,      ///< of any type; NaN is greatest, and strings compare by bytes
+  max,
+  argmin,  ///< the number of the first row that holds the minimum
+  argmax,
+  mean,   ///< float64
+  var,    ///< float64, of a sample: null under two values
+  std,    ///< the square root of `var`
+  first,  ///< the value in the group's first row, null or not
+  last,
+  any,  ///< of booleans
+  all,
+};
+
+std::string_view to_string(agg function);
+
+/// One result column.
+struct aggregation {
+  std::string name;
+  /// `std::nullopt` with `agg::count` counts rows.
+  std::optional<std::string> input;
+  agg function = agg::count;
+};
+
+enum class group_order : std::uint8_t { any, first_seen };
+
+/// One row per distinct value of the columns `by` (at least one): those columns, then the aggregates.
+/// Keys compare as in `distinct`.
+table group_by(context& ctx, const table_view& input, const column_names& by,
+               const std::vector<aggregation>& aggregations, group_order order = group_order::any);
+
+}  // namespace warpkey

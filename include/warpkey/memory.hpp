@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "warpkey/device.hpp"
+
+namespace warpkey {
+
+/// A stream-ordered source of memory. Derive from it to use RMM's or PyTorch's pool, or to track usage.
+/// It is called only from the thread that called Warpkey, or that destroys a result.
+class allocator {
+ public:
+  allocator() = default;
+  allocator(const allocator&) = delete;
+  allocator& operator=(const allocator&) = delete;
+  virtual ~allocator() = default;
+
+  /// Memory aligned to at least 16 bytes, usable by later work on `stream`. `bytes` is never 0.
+  /// On failure, return null or throw `std::bad_alloc` or `out_of_memory`.
+  virtual void* allocate(std::size_t bytes, stream_handle stream) = 0;
+
+  /// Work already queued on `stream` may still use the memory.
+  virtual void deallocate(void* memory, std::size_t bytes, stream_handle stream) noexcept = 0;
+};
+
+/// The heap on the CPU; on a GPU, a pool that keeps freed memory for later calls.
+std::shared_ptr<allocator> default_allocator(device where);
+
+/// Uninitialised memory that frees itself on the stream that allocated it.
+class buffer {
+ public:
+  buffer() = default;
+  buffer(std::size_t bytes, std::shared_ptr<allocator> source, stream_handle stream);
+  buffer(buffer&& other) noexcept;
+  buffer& operator=(buffer&& other) noexcept;
+  buffer(const buffer&) = delete;
+  buffer& operator=(const buffer&) = delete;
+  ~buffer();
+
+  /// Null when the size is 0.
+  template <class T = std::byte>
+  [[nodiscard]] T* data() const {
+    return static_cast<T*>(memory_);
+  }
+
+  /// In bytes. A column's buffer may be larger than its rows need.
+  [[nodiscard]] std::size_t size() const { return bytes_; }
+
+ private:
+  void* memory_ = nullptr;
+  std::size_t bytes_ = 0;
+  std::shared_ptr<allocator> source_;
+  stream_handle stream_ = nullptr;
+};
+
+}  // namespace warpkey

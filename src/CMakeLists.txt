@@ -1,0 +1,17 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp keys/*.cpp states/*.cpp cpu/*.cpp ops/*.cpp)
+add_library(warpkey ${sources})
+add_library(warpkey::warpkey ALIAS warpkey)
+target_include_directories(warpkey PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(warpkey PUBLIC cxx_std_20)
+target_link_libraries(warpkey PRIVATE OpenMP::OpenMP_CXX)
+warpkey_enable_warnings(warpkey)
+
+if(WARPKEY_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
+  target_sources(warpkey PRIVATE ${cuda_sources})
+  target_compile_definitions(warpkey PRIVATE WARPKEY_WITH_CUDA)
+  target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  target_link_libraries(warpkey PRIVATE CUDA::cudart_static)
+endif()

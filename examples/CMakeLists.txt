@@ -1,0 +1,4 @@
+add_executable(example_group_by group_by.cpp)
+target_link_libraries(example_group_by PRIVATE warpkey::warpkey)
+warpkey_enable_warnings(example_group_by)
+add_test(NAME example_group_by COMMAND example_group_by)

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
+if(NOT WARPKEY_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/stream_test.cpp$")
+endif()
+
+add_executable(warpkey_tests ${sources})
+target_link_libraries(warpkey_tests PRIVATE warpkey::warpkey GTest::gtest_main)
+if(WARPKEY_CUDA)
+  target_link_libraries(warpkey_tests PRIVATE CUDA::cudart_static)
+endif()
+# Higher levels cost more in compile time than they save in run time.
+target_compile_options(warpkey_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+warpkey_enable_warnings(warpkey_tests)
+
+# One process for all cases, since each new one would spend a second starting CUDA.
+add_test(NAME warpkey_tests COMMAND warpkey_tests --gtest_brief=1)

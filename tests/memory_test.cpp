@@ -1,0 +1,135 @@
+// Failed allocations, and how much memory operators take.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "support/counting_allocator.hpp"
+#include "support/fixture.hpp"
+
+namespace warpkey::test {
+namespace {
+
+class allocation_failure_test : public backend_test {
+ protected:
+  /// Fails the first allocation of `operation`, then the second, and so on, until it needs no more.
+  void fail_each_allocation(const std::function<table(context&)>& operation, tuning overrides = {}) {
+    overrides.first_strategy = GetParam().first_strategy;
+    const host_table expected = download(ctx(), operation(ctx()));
+    const auto memory = std::make_shared<counting_allocator>(ctx().location());
+    context failing = make_context(memory);
+    failing.set_tuning(overrides);
+    const std::size_t idle_bytes = memory->live_bytes();
+
+    std::int64_t successes = 0;
+    for (;; ++successes) {
+      SCOPED_TRACE(testing::Message() << "allocation " << successes);
+      memory->fail_after(successes);
+      try {
+        const table result = operation(failing);
+        ASSERT_FALSE(memory->has_failed()) << "the failure went unreported";
+        expect_table(ctx(), result, expected);
+        break;
+      } catch (const out_of_memory& thrown) {
+        ASSERT_TRUE(memory->has_failed()) << thrown.what();
+        EXPECT_NE(std::string(thrown.what()).find("bytes"), std::string::npos) << thrown.what();
+        ASSERT_EQ(memory->live_bytes(), idle_bytes);
+      }
+    }
+    EXPECT_GT(successes, 0);
+    EXPECT_EQ(memory->live_bytes(), idle_bytes);
+  }
+
+  test_table mixed_input() {
+    return upload({make_column("k", type_id::int32, with_nulls(random_ids(300, 40)), spread::dense),
+                   make_column("s", type_id::string, with_nulls(random_ids(300, 40, 2))),
+                   as_dictionary(make_column("d", type_id::string, random_ids(300, 5, 3))),
+                   make_column("b", type_id::boolean, random_ids(300, 2, 4))});
+  }
+};
+
+using OutOfMemory = allocation_failure_test;
+INSTANTIATE_TEST_SUITE_P(, OutOfMemory, testing::ValuesIn(every_forced_strategy()), target_name);
+
+TEST_P(OutOfMemory, InDistinct) {
+  const test_table input = mixed_input();
+  fail_each_allocation([&](context& ctx) { return distinct(ctx, input.view(), {"s", "d"}, keep::last); });
+}
+
+TEST_P(OutOfMemory, InGroupBy) {
+  const test_table input = mixed_input();
+  fail_each_allocation([&](context& ctx) {
+    return group_by(ctx, input.view(), {"k"}, {aggregate_of(agg::sum, "b"), aggregate_of(agg::min, "s")},
+                    group_order::first_seen);
+  });
+}
+
+TEST_P(OutOfMemory, WhileMergingChunks) {
+  const test_table input = mixed_input();
+  fail_each_allocation(
+      [&](context& ctx) { return group_by(ctx, input.view(), {"k"}, {row_count()}, group_order::first_seen); },
+      {.estimated_groups = 1, .sample_rows = 2, .chunk_rows = 200});
+}
+
+using OutOfMemoryMovingRows = allocation_failure_test;
+INSTANTIATE_TEST_SUITE_P(, OutOfMemoryMovingRows, testing::ValuesIn(targets({strategy::automatic})), target_name);
+
+TEST_P(OutOfMemoryMovingRows, InFilter) {
+  const test_table input = mixed_input();
+  fail_each_allocation([&](context& ctx) { return filter(ctx, input.view(), input.view()["b"]); });
+}
+
+TEST_P(OutOfMemoryMovingRows, InACopy) {
+  context host = context::cpu();
+  const test_table input(host, mixed_input().host());
+  fail_each_allocation([&](context& ctx) { return from_host(ctx, input.view()); });
+}
+
+WARPKEY_SUITE_PER_BACKEND(Allocate);
+
+TEST_P(Allocate, MoreThanThereIsThrowsAndTheContextStillWorks) {
+  expect_error(is<out_of_memory>, [&] { return ctx().allocate(std::size_t{1} << 60U); }, {"bytes"});
+  expect_distinct(ctx(), upload({integers("k", type_id::int32, {1, 1})}), {}, keep::first);
+}
+
+class peak_memory_test : public backend_test {
+ protected:
+  /// The most that distinct and group-by hold at once, beyond their input.
+  std::size_t peak_bytes(std::int64_t rows, std::int64_t groups) {
+    numbers keys = random_ids(rows, groups);
+    for (std::int64_t& key : keys) {
+      key *= 1'000'000'007;
+    }
+    const table input = from_host(ctx(), {{"k", std::span{keys}}});
+    const auto memory = std::make_shared<counting_allocator>(ctx().location());
+    context measured = make_context(memory);
+    distinct(measured, input, {}, keep::any);
+    distinct(measured, input, {}, keep::first);
+    group_by(measured, input, {"k"}, {aggregate_of(agg::max, "k")}, group_order::first_seen);
+    return memory->peak_bytes();
+  }
+};
+
+using LargePeakMemory = peak_memory_test;
+INSTANTIATE_TEST_SUITE_P(, LargePeakMemory, testing::ValuesIn(targets({strategy::automatic})), target_name);
+
+TEST_P(LargePeakMemory, FollowsKeysNotRows) {
+  for (const std::int64_t groups : {100, 20'000}) {
+    // Even one bit for each of the six million added rows would be more than this.
+    constexpr std::size_t slack = 500'000;
+    EXPECT_LE(peak_bytes(8'000'000, groups), peak_bytes(2'000'000, groups) + slack) << groups << " groups";
+  }
+}
+
+TEST_P(LargePeakMemory, IsTwoCopiesAtMostWhenKeysAreUnique) {
+  constexpr std::size_t rows = 4'000'000;
+  constexpr std::size_t output = rows * 16;
+  constexpr std::size_t copy_with_row_numbers = rows * 12;
+  EXPECT_LE(peak_bytes(rows, 1'000'000'000), output + (2 * copy_with_row_numbers) + 64'000'000);
+}
+
+}  // namespace
+}  // namespace warpkey::test

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "warpkey/column.hpp"
+#include "warpkey/context.hpp"
+
+namespace warpkey::python {
+
+namespace nb = nanobind;
+
+struct buffer_sizes {
+  std::size_t validity = 0;
+  std::size_t offsets = 0;
+  std::size_t data = 0;
+};
+
+/// A view and whatever keeps its memory alive. The owner may be a Python object, so hold the GIL to destroy one.
+struct held_column {
+  column_view view;
+  buffer_sizes bytes;
+  std::shared_ptr<const held_column> dictionary;
+  std::shared_ptr<const void> owner;
+  /// The memory is another library's: it may be read-only, and on a GPU it is ready only in stream order.
+  bool borrowed = true;
+
+  [[nodiscard]] device location() const { return view.location.value_or(device::cpu()); }
+};
+
+held_column hold(column result);
+
+/// Python names a device by its GPU's index, or by -1 for the CPU.
+inline device device_at(int index) { return index < 0 ? device::cpu() : device::cuda(index); }
+
+inline int index_of(device where) { return where.kind == device_kind::cpu ? -1 : where.index; }
+
+/// Calls `work(context)` without the GIL, on the legacy default stream. It waits even after an error, because Python
+/// may free the inputs as soon as this returns.
+template <class Work>
+auto run_on(device where, const Work& work) {
+  const nb::gil_scoped_release release;
+  context ctx = context::on(where);
+  ctx.use_64_bit_indices(true);
+  try {
+    auto result = work(ctx);
+    ctx.wait();
+    return result;
+  } catch (...) {
+    ctx.wait();
+    throw;
+  }
+}
+
+nb::class_<held_column> bind_columns(nb::module_& module);
+void bind_dlpack(nb::class_<held_column>& column_class);
+void bind_operators(nb::module_& module);
+
+}  // namespace warpkey::python

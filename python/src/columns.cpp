@@ -1,0 +1,158 @@
+// Columns as Python sees them: a type and buffer addresses.
+#include <nanobind/stl/pair.h>
+
+#include <bit>
+#include <utility>
+
+#include "bindings.hpp"
+#include "warpkey/copy.hpp"
+
+namespace warpkey::python {
+namespace {
+
+using namespace nb::literals;
+
+/// An address and a size in bytes.
+using region = std::pair<std::uintptr_t, std::size_t>;
+
+template <class T>
+const T* pointer_to(std::uintptr_t address) {
+  return std::bit_cast<const T*>(address);
+}
+
+region region_at(const void* memory, std::size_t bytes) { return {std::bit_cast<std::uintptr_t>(memory), bytes}; }
+
+held_column hold_part(const column& part, const std::shared_ptr<const column>& whole) {
+  const column_buffers& buffers = part.buffers();
+  return {
+      .view = part.view(),
+      .bytes = {.validity = buffers.validity.size(), .offsets = buffers.offsets.size(), .data = buffers.data.size()},
+      .dictionary = buffers.dictionary ? std::make_shared<held_column>(hold_part(*buffers.dictionary, whole)) : nullptr,
+      .owner = whole,
+      .borrowed = false};
+}
+
+held_column borrow_host_buffers(const data_type& type, std::int64_t size, std::int64_t offset, region validity,
+                                region offsets, region data, std::uintptr_t view_buffers, const held_column* dictionary,
+                                nb::object owner) {
+  held_column held{.view = {type, size, pointer_to<void>(data.first), pointer_to<std::uint8_t>(validity.first)},
+                   .bytes = {.validity = validity.second, .offsets = offsets.second, .data = data.second},
+                   .owner = std::make_shared<nb::object>(std::move(owner))};
+  held.view.offset = offset;
+  held.view.offsets = pointer_to<void>(offsets.first);
+  held.view.view_buffers = pointer_to<const void*>(view_buffers);
+  held.view.location = device::cpu();
+  if (dictionary != nullptr) {
+    held.dictionary = std::make_shared<held_column>(*dictionary);
+    held.view.dictionary = std::make_shared<column_view>(dictionary->view);
+  }
+  return held;
+}
+
+held_column copy_to(const held_column& source, int device_index) {
+  const auto to_target = [target = device_at(device_index)](const column_view& on_host) {
+    return hold(run_on(target, [&](context& ctx) { return from_host(ctx, on_host); }));
+  };
+  if (source.location() == device::cpu()) return to_target(source.view);
+  column on_host = run_on(source.location(), [&](context& ctx) { return to_host(ctx, source.view); });
+  return device_index < 0 ? hold(std::move(on_host)) : to_target(on_host);
+}
+
+std::int64_t null_count(const held_column& held) {
+  const std::int64_t rows = held.view.size;
+  if (held.view.validity == nullptr) return 0;
+  column_view validity(type_id::boolean, rows, held.view.validity);
+  validity.offset = held.view.offset;
+  return run_on(held.location(), [&](context& ctx) {
+    const column on_host = to_host(ctx, validity);
+    const auto* bits = on_host.buffers().data.data<const std::uint8_t>();
+    std::int64_t valid = 0;
+    for (std::int64_t row = 0; row < rows; row += 8) {
+      const unsigned in_range = rows - row >= 8 ? 0xffU : (1U << (rows - row)) - 1;
+      valid += std::popcount(bits[row / 8] & in_range);
+    }
+    return rows - valid;
+  });
+}
+
+void bind_types(nb::module_& module) {
+  nb::enum_<type_id> ids(module, "TypeId");
+  for (const auto& [name, id] : std::initializer_list<std::pair<const char*, type_id>>{
+           {"boolean", type_id::boolean},
+           {"boolean_byte", type_id::boolean_byte},
+           {"int8", type_id::int8},
+           {"int16", type_id::int16},
+           {"int32", type_id::int32},
+           {"int64", type_id::int64},
+           {"uint8", type_id::uint8},
+           {"uint16", type_id::uint16},
+           {"uint32", type_id::uint32},
+           {"uint64", type_id::uint64},
+           {"float16", type_id::float16},
+           {"float32", type_id::float32},
+           {"float64", type_id::float64},
+           {"date32", type_id::date32},
+           {"date64", type_id::date64},
+           {"time32", type_id::time32},
+           {"time64", type_id::time64},
+           {"timestamp", type_id::timestamp},
+           {"duration", type_id::duration},
+           {"decimal32", type_id::decimal32},
+           {"decimal64", type_id::decimal64},
+           {"decimal128", type_id::decimal128},
+           {"decimal256", type_id::decimal256},
+           {"string", type_id::string},
+           {"large_string", type_id::large_string},
+           {"string_view", type_id::string_view},
+           {"binary", type_id::binary},
+           {"large_binary", type_id::large_binary},
+           {"binary_view", type_id::binary_view},
+           {"fixed_binary", type_id::fixed_binary},
+       }) {
+    ids.value(name, id);
+  }
+
+  nb::enum_<time_unit>(module, "TimeUnit")
+      .value("s", time_unit::second)
+      .value("ms", time_unit::millisecond)
+      .value("us", time_unit::microsecond)
+      .value("ns", time_unit::nanosecond);
+
+  nb::class_<data_type>(module, "DataType")
+      .def(nb::init<type_id>(), "id"_a)
+      .def_ro("id", &data_type::id)
+      .def_rw("unit", &data_type::unit)
+      .def_rw("precision", &data_type::precision)
+      .def_rw("scale", &data_type::scale)
+      .def_rw("width", &data_type::width)
+      .def_prop_ro("byte_width", &byte_width)
+      .def_prop_ro("offset_width", &offset_width);
+}
+
+}  // namespace
+
+held_column hold(column result) {
+  const auto whole = std::make_shared<const column>(std::move(result));
+  return hold_part(*whole, whole);
+}
+
+nb::class_<held_column> bind_columns(nb::module_& module) {
+  bind_types(module);
+  return nb::class_<held_column>(module, "Column")
+      .def_static("borrow_host_buffers", &borrow_host_buffers, "type"_a, "size"_a, "offset"_a, "validity"_a,
+                  "offsets"_a, "data"_a, "view_buffers"_a, "dictionary"_a.none(), "owner"_a)
+      .def_prop_ro("type", [](const held_column& held) { return held.view.type; })
+      .def_prop_ro("size", [](const held_column& held) { return held.view.size; })
+      .def_prop_ro("offset", [](const held_column& held) { return held.view.offset; })
+      .def_prop_ro("device", [](const held_column& held) { return index_of(held.location()); })
+      .def_prop_ro("validity",
+                   [](const held_column& held) { return region_at(held.view.validity, held.bytes.validity); })
+      .def_prop_ro("offsets", [](const held_column& held) { return region_at(held.view.offsets, held.bytes.offsets); })
+      .def_prop_ro("data", [](const held_column& held) { return region_at(held.view.data, held.bytes.data); })
+      .def_prop_ro(
+          "dictionary", [](const held_column& held) { return held.dictionary.get(); }, nb::rv_policy::copy)
+      .def("null_count", &null_count)
+      .def("copy_to", &copy_to, "device"_a);
+}
+
+}  // namespace warpkey::python

@@ -1,0 +1,140 @@
+// The operators. A table comes in as a dict of columns, and goes out as a list in the C++ result's order.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "bindings.hpp"
+#include "warpkey/warpkey.hpp"
+
+namespace warpkey::python {
+namespace {
+
+using namespace nb::literals;
+
+using aggregation_tuple = std::tuple<std::string, std::optional<std::string>, agg>;
+
+struct located_table {
+  table_view view;
+  device location;
+};
+
+/// Throws unless the columns have one length and one device.
+located_table table_of(const nb::dict& columns) {
+  std::vector<named_view> views;
+  views.reserve(columns.size());
+  device location;
+  for (const auto [name, values] : columns) {
+    const auto& held = nb::cast<const held_column&>(values);
+    views.push_back({.name = nb::cast<std::string>(name), .values = held.view});
+    if (views.size() == 1) location = held.location();
+    if (held.location() != location) {
+      throw invalid_argument("column '" + views.back().name + "' is on " + to_string(held.location()) + ", but '" +
+                             views.front().name + "' is on " + to_string(location) + "; pass device= to move them");
+    }
+  }
+  return {.view = table_view(std::move(views)), .location = location};
+}
+
+template <class Operator>
+auto run_over(const nb::dict& columns, const Operator& apply) {
+  const located_table input = table_of(columns);
+  return run_on(input.location, [&](context& ctx) { return apply(ctx, input.view); });
+}
+
+std::vector<held_column> hold_all(table result) {
+  std::vector<held_column> held;
+  held.reserve(result.columns().size());
+  for (named_column& named : std::move(result).release()) held.push_back(hold(std::move(named.values)));
+  return held;
+}
+
+void bind_distinct(nb::module_& module) {
+  nb::enum_<keep>(module, "Keep")
+      .value("first", keep::first)
+      .value("last", keep::last)
+      .value("any", keep::any)
+      .value("none", keep::none);
+
+  module.def(
+      "distinct",
+      [](const nb::dict& columns, const column_names& on, keep which) {
+        return hold_all(
+            run_over(columns, [&](context& ctx, const table_view& input) { return distinct(ctx, input, on, which); }));
+      },
+      "columns"_a, "on"_a, "keep"_a);
+  module.def(
+      "distinct_indices",
+      [](const nb::dict& keys, keep which) {
+        return hold(run_over(
+            keys, [&](context& ctx, const table_view& input) { return distinct_indices(ctx, input, {}, which); }));
+      },
+      "keys"_a, "keep"_a);
+  module.def(
+      "distinct_count",
+      [](const nb::dict& keys) {
+        return run_over(keys, [](context& ctx, const table_view& input) { return distinct_count(ctx, input); });
+      },
+      "keys"_a);
+}
+
+void bind_group_by(nb::module_& module) {
+  nb::enum_<group_order>(module, "GroupOrder")
+      .value("any", group_order::any)
+      .value("first_seen", group_order::first_seen);
+
+  nb::enum_<agg> functions(module, "Agg");
+  for (const agg function : {agg::count, agg::sum, agg::product, agg::min, agg::max, agg::argmin, agg::argmax,
+                             agg::mean, agg::var, agg::std, agg::first, agg::last, agg::any, agg::all}) {
+    functions.value(std::string(to_string(function)).c_str(), function);
+  }
+
+  module.def(
+      "group_by",
+      [](const nb::dict& columns, const column_names& by, const std::vector<aggregation_tuple>& requests,
+         group_order order) {
+        std::vector<aggregation> aggregations;
+        aggregations.reserve(requests.size());
+        for (const auto& [name, input, function] : requests) {
+          aggregations.push_back({.name = name, .input = input, .function = function});
+        }
+        return hold_all(run_over(columns, [&](context& ctx, const table_view& input) {
+          return group_by(ctx, input, by, aggregations, order);
+        }));
+      },
+      "columns"_a, "by"_a, "aggregations"_a, "order"_a);
+}
+
+void bind_row_selection(nb::module_& module) {
+  module.def(
+      "take",
+      [](const nb::dict& columns, const held_column& indices) {
+        return hold_all(
+            run_over(columns, [&](context& ctx, const table_view& input) { return take(ctx, input, indices.view); }));
+      },
+      "columns"_a, "indices"_a);
+  module.def(
+      "filter",
+      [](const nb::dict& columns, const held_column& mask) {
+        return hold_all(
+            run_over(columns, [&](context& ctx, const table_view& input) { return filter(ctx, input, mask.view); }));
+      },
+      "columns"_a, "mask"_a);
+}
+
+}  // namespace
+
+void bind_operators(nb::module_& module) {
+  module.def("check_table", [](const nb::dict& columns) { table_of(columns); }, "columns"_a);
+  bind_distinct(module);
+  bind_group_by(module);
+  bind_row_selection(module);
+}
+
+}  // namespace warpkey::python

@@ -1,0 +1,40 @@
+"""Native columns in host memory as Arrow arrays. Only byte booleans and changed string layouts are copied."""
+
+import pyarrow as pa
+
+from ._arrow_types import arrow_type, exported_type
+from ._device import CPU
+from ._native import Column, TypeId
+
+
+def export_arrow(column: Column, logical: pa.DataType | None) -> pa.Array:
+    if column.type.id in (TypeId.string_view, TypeId.binary_view):
+        # The sizes of the buffers behind borrowed views are not kept; a copy has none.
+        column = column.copy_to(CPU)
+    return _as_type(column, exported_type(column, logical))
+
+
+def _as_type(column: Column, target: pa.DataType) -> pa.Array:
+    if pa.types.is_null(target):
+        return pa.nulls(column.size)
+    if isinstance(target, pa.BaseExtensionType):
+        return pa.ExtensionArray.from_storage(target, _as_type(column, target.storage_type))
+    array = _wrap_buffers(column)
+    if column.dictionary is not None:
+        entries = export_arrow(column.dictionary, target.value_type)
+        return pa.DictionaryArray.from_arrays(array, entries, ordered=target.ordered, safe=False)
+    return array if array.type == target else array.cast(target)
+
+
+def _wrap_buffers(column: Column) -> pa.Array:
+    def share(address: int, size: int) -> pa.Buffer:
+        return pa.foreign_buffer(address, size, column) if size else pa.allocate_buffer(0)
+
+    type_ = pa.uint8() if column.type.id is TypeId.boolean_byte else arrow_type(column.type)
+    if column.size == 0:
+        return pa.nulls(0, type_)
+    buffers = [share(*column.validity) if column.validity[0] else None]
+    if column.type.offset_width:
+        buffers.append(share(*column.offsets))
+    buffers.append(share(*column.data))
+    return pa.Array.from_buffers(type_, column.size, buffers, offset=column.offset)

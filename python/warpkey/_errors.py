@@ -1,0 +1,37 @@
+"""The exceptions. The native module raises them by name."""
+
+
+class Error(Exception):
+    """Base of everything Warpkey raises. Afterwards, inputs are intact and nothing has leaked."""
+
+
+class InvalidArgumentError(Error, ValueError):
+    """An argument has a wrong value: lengths differ, an index is out of range, columns are on different devices."""
+
+
+class UnknownColumnError(InvalidArgumentError, KeyError):
+    """A name matches no column of the table."""
+
+    def __str__(self) -> str:
+        # KeyError would quote the whole message.
+        return Exception.__str__(self)
+
+
+class UnsupportedTypeError(Error, TypeError):
+    """An argument, or a column's type, does not support the operation."""
+
+
+class ResultOverflowError(Error, OverflowError):
+    """An exact result does not fit its type."""
+
+
+class LimitError(Error, ValueError):
+    """The input is past a documented limit."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """Host or device memory ran out."""
+
+
+class DeviceError(Error, RuntimeError):
+    """There is no usable GPU, or a CUDA call failed."""

@@ -1,0 +1,90 @@
+"""Distinct and group-by."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from . import _native
+from ._arguments import Names, check_name, choose, name_list
+from ._column import Column
+from ._errors import UnsupportedTypeError
+from ._native import Agg
+from ._table import Table, columns_of, native_columns, rows_of, table_of
+
+Keep = Literal["first", "last", "any", "none"]
+Aggregations = Mapping[str, tuple[str | None, str]]
+
+_RETURN_AN_INPUT_VALUE = (Agg.min, Agg.max, Agg.first, Agg.last)
+
+
+def distinct(table: Any, on: Names | None = None, keep: Keep = "first", *, device: str | None = None) -> Table:
+    """Return one row per distinct key. Nulls equal each other, all NaNs are one key, and -0.0 equals 0.0.
+
+    Args:
+        table: A `Table`, or anything that one can be made from. It need not be sorted.
+        on: The key columns. By default, all.
+        keep: Each key's "first" or "last" row, in input order; "none", for only the keys that occur once; or "any"
+            row in any order, which is fastest.
+        device: Moves the data to "cpu", "cuda" or "cuda:N" first. The result is on the device where the work ran.
+    """
+    which = choose(_native.Keep, keep, "keep")
+    keys = [] if on is None else name_list(on, "on")
+    columns = columns_of(table, None, device)
+    return rows_of(columns, _native.distinct(native_columns(columns), keys, which))
+
+
+def distinct_indices(table: Any, on: Names | None = None, keep: Keep = "first", *, device: str | None = None) -> Column:
+    """Return the int64 numbers of the rows that `distinct` keeps."""
+    which = choose(_native.Keep, keep, "keep")
+    return Column(_native.distinct_indices(_key_columns(table, on, device), which))
+
+
+def distinct_count(table: Any, on: Names | None = None, *, device: str | None = None) -> int:
+    """Return the number of distinct keys, which compare as in `distinct`."""
+    return _native.distinct_count(_key_columns(table, on, device))
+
+
+def group_by(
+    table: Any,
+    by: Names,
+    aggs: Aggregations | None = None,
+    order: Literal["any", "first_seen"] = "any",
+    *,
+    device: str | None = None,
+) -> Table:
+    """Return one row per distinct key: the columns `by`, then the aggregates. Keys compare as in `distinct`.
+
+    Args:
+        table: A `Table`, or anything that one can be made from.
+        by: The key columns.
+        aggs: Maps each result column's name to `(column, function)`. The functions are count, sum, product, min, max,
+            argmin, argmax, mean, var, std, first, last, any and all. `(None, "count")` counts rows.
+        order: "any", or "first_seen" for the order in which keys first appear.
+        device: Moves the data to "cpu", "cuda" or "cuda:N" first. The result is on the device where the work ran.
+    """
+    group_order = choose(_native.GroupOrder, order, "order")
+    keys = name_list(by, "by")
+    aggregations = [] if aggs is None else _parse_aggregations(aggs)
+    columns = columns_of(table, keys + [source for _, source, _ in aggregations if source is not None], device)
+    results = iter(_native.group_by(native_columns(columns), keys, aggregations, group_order))
+    grouped = {key: Column(next(results), columns[key]._logical_type) for key in keys}
+    for name, source, function in aggregations:
+        input_type = None if source is None else columns[source]._logical_type
+        grouped[name] = Column(next(results), input_type if function in _RETURN_AN_INPUT_VALUE else None)
+    return table_of(grouped)
+
+
+def _key_columns(table: Any, on: Names | None, device: str | None) -> dict[str, _native.Column]:
+    return native_columns(columns_of(table, None if on is None else name_list(on, "on"), device))
+
+
+def _parse_aggregations(aggs: Aggregations) -> list[tuple[str, str | None, Agg]]:
+    if not isinstance(aggs, (dict, Mapping)):
+        raise UnsupportedTypeError(f"aggs must map names to (column, function) pairs, not be a {type(aggs).__name__}")
+    parsed = []
+    for name, request in aggs.items():
+        check_name(name, "aggs")
+        if not isinstance(request, (tuple, list)) or len(request) != 2:
+            raise UnsupportedTypeError(f"aggs[{name!r}] must be a (column, function) pair, not {request!r}")
+        source, function = request
+        parsed.append((name, source, choose(Agg, function, f"the function of aggs[{name!r}]")))
+    return parsed

@@ -1,0 +1,78 @@
+"""Any supported table as named columns."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ._arguments import check_name, unknown_column
+from ._column import Column
+from ._column_import import import_column
+from ._device import parse_device
+from ._errors import InvalidArgumentError, UnsupportedTypeError
+
+_ARROW_METHODS = ("__arrow_c_stream__", "__arrow_c_array__", "__arrow_c_device_array__")
+
+
+def import_table(data: Any, wanted: Iterable[str] | None, device: str | None) -> dict[str, Column]:
+    """Convert the `wanted` columns (None: all) and no others, and move them to `device` if there is one."""
+    arrays = data if isinstance(data, (dict, Mapping)) else _arrays_by_name(data)
+    columns = {}
+    for name in arrays if wanted is None else wanted:
+        check_name(name, "the table")
+        if name not in arrays:
+            raise unknown_column(name, arrays)
+        if name not in columns:
+            columns[name] = import_column(arrays[name], name)
+    if device is None:
+        return columns
+    target = parse_device(device)
+    return {name: column._on(target) for name, column in columns.items()}
+
+
+class _FrameColumns(Mapping[str, Any]):
+    """A frame's columns by name, each fetched only when asked for."""
+
+    def __init__(self, names: Sequence[str], column_at: Callable[[int], Any]) -> None:
+        self._names = names
+        self._column_at = column_at
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __getitem__(self, name: str) -> Any:
+        if self._names.count(name) > 1:
+            raise InvalidArgumentError(f"more than one column is named {name!r}")
+        return self._column_at(self._names.index(name))
+
+
+def _arrays_by_name(frame: Any) -> _FrameColumns:
+    # These frames' own Arrow export converts every column, and pandas' adds its index.
+    if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
+        return _FrameColumns([str(label) for label in frame.columns], lambda position: frame.iloc[:, position])
+    if (polars := sys.modules.get("polars")) and isinstance(frame, polars.DataFrame):
+        return _FrameColumns(frame.columns, frame.to_series)
+    table = _arrow_table(frame)
+    return _FrameColumns(table.column_names, table.column)
+
+
+def _arrow_table(frame: Any) -> Any:
+    import pyarrow as pa
+
+    if isinstance(frame, pa.Table | pa.RecordBatch):
+        return frame
+    expected = f"expected an Arrow table, a data frame or a dict of arrays, not {type(frame).__name__}"
+    if not any(hasattr(frame, method) for method in _ARROW_METHODS):
+        raise UnsupportedTypeError(expected)
+    try:
+        if not hasattr(frame, "__arrow_c_stream__"):
+            return pa.record_batch(frame)
+        reader = pa.RecordBatchReader.from_stream(frame)
+    except pa.ArrowInvalid as error:  # An array, which exports through the same methods.
+        raise UnsupportedTypeError(expected) from error
+    return reader.read_all()

@@ -8,7 +8,7 @@
 namespace warpkey {
 
 /// A stream-ordered source of memory. Derive from it to use RMM's or PyTorch's pool, or to track usage.
-/// It is called only from the thread that called Warpkey, or that destroys a result.
+/// One Warpkey call uses it from one thread at a time, which on the CPU may be a worker thread.
 class allocator {
  public:
   allocator() = default;

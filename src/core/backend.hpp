@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "core/column_ref.hpp"
+#include "warpkey/memory.hpp"
+#include "warpkey/tuning.hpp"
+
+namespace warpkey::detail {
+
+struct aggregate_job;
+struct groups;
+struct key_sample;
+struct row_task;
+struct sample_rows;
+struct ordering_job;
+
+/// The whole steps that operators are written over. A back end owns the strategy and the fusion inside each.
+class backend {
+ public:
+  backend(device where, stream_handle stream, std::shared_ptr<allocator> memory)
+      : location(where), stream(stream), memory(std::move(memory)) {}
+
+  backend(const backend&) = delete;
+  backend& operator=(const backend&) = delete;
+  virtual ~backend() = default;
+
+  [[nodiscard]] buffer allocate(std::size_t bytes) const { return {bytes, memory, stream}; }
+
+  template <class T>
+  [[nodiscard]] buffer allocate(i64 count) const {
+    return allocate(static_cast<std::size_t>(count) * sizeof(T));
+  }
+
+  template <class T>
+  [[nodiscard]] buffer allocate_zeroed(i64 count) {
+    buffer result = allocate<T>(count);
+    clear(result.data(), result.size());
+    return result;
+  }
+
+  /// Waits for one value on the device.
+  template <class T>
+  T read(const T* address) {
+    T value;
+    download(&value, address, sizeof value);
+    return value;
+  }
+
+  virtual void wait() = 0;
+  virtual void clear(void* target, std::size_t bytes) = 0;
+  virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
+  /// The host's side of these two may be reused on return.
+  virtual void upload(void* target, const void* host, std::size_t bytes) = 0;
+  virtual void download(void* host, const void* source, std::size_t bytes) = 0;
+
+  /// False where a kernel could not read this address.
+  [[nodiscard]] virtual bool can_read(const void* address) const = 0;
+
+  /// Runs a task on each of `count` items.
+  virtual void run(const row_task& task, i64 count) = 0;
+
+  /// Replaces `count` values with their exclusive prefix sums, and writes the total after them.
+  virtual void scan(i64* values, i64 count) = 0;
+
+  /// Does a small ordering in fewer steps than the general route. False if it declines.
+  virtual bool try_order_small(const ordering_job& /*job*/) { return false; }
+
+  virtual key_sample sample(std::span<const column_ref> parts, const sample_rows& rows) = 0;
+
+  /// Empty where a key falls outside the job's key plan.
+  virtual std::optional<groups> aggregate(const aggregate_job& job) = 0;
+
+  /// The most bytes of table that are still fast to access at random.
+  [[nodiscard]] virtual i64 cache_bytes() const = 0;
+
+  /// 0 where `aggregate` is done sooner without a sample. `group_bytes` are those of a key and its states.
+  [[nodiscard]] virtual i64 rows_to_sample(i64 rows, i64 group_bytes) const = 0;
+
+  const device location;
+  const stream_handle stream;  // NOLINT(misc-misplaced-const)
+  const std::shared_ptr<allocator> memory;
+  tuning overrides;
+  plan_report report;
+  bool wide_indices = false;
+};
+
+// Each back end defines its own of these. Only context.cpp calls them.
+namespace cpu {
+std::unique_ptr<backend> make_backend(int threads, std::shared_ptr<allocator> memory);
+std::shared_ptr<allocator> heap_allocator();
+}  // namespace cpu
+
+namespace cuda {
+std::unique_ptr<backend> make_backend(int index, stream_handle stream, std::shared_ptr<allocator> memory);
+std::shared_ptr<allocator> pool_allocator(int index);
+int device_count();
+int current_device();
+std::string device_name(int index);
+}  // namespace cuda
+
+}  // namespace warpkey::detail

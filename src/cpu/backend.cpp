@@ -1,0 +1,119 @@
+#include "core/backend.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <vector>
+
+#include "cpu/aggregate.hpp"
+#include "cpu/threads.hpp"
+#include "tasks/task.hpp"
+
+namespace warpkey::detail::cpu {
+namespace {
+
+template <class Task>
+void run_range(const Task task, row_range range) {
+  if constexpr (bit_task<Task>) {
+    for (i64 first = range.begin; first < range.end; first += 64) {
+      u64 bits = 0;
+      for (i64 item = first; item < std::min(first + 64, range.end); ++item)
+        bits |= u64{task.bit(item)} << (item - first);
+      store_word(task.bitmap, first / 64, 8, bits);
+    }
+  } else {
+    for (i64 item = range.begin; item < range.end; ++item) task(item);
+  }
+}
+
+key_frequencies count_frequencies(const std::vector<u64>& hashes) {
+  struct entry {
+    u32 tag;
+    u32 count;
+  };
+
+  std::vector<entry> table(std::bit_ceil(2 * hashes.size()));
+  for (const u64 hash : hashes) {
+    const auto tag = static_cast<u32>(hash);
+    std::size_t slot = (hash >> 32) & (table.size() - 1);
+    while (table[slot].count != 0 && table[slot].tag != tag) slot = (slot + 1) & (table.size() - 1);
+    table[slot] = {tag, table[slot].count + 1};
+  }
+  key_frequencies frequencies;
+  for (const entry& key : table) frequencies.add_key(key.count);
+  return frequencies;
+}
+
+class cpu_backend final : public backend {
+ public:
+  cpu_backend(int threads, std::shared_ptr<allocator> memory)
+      : backend(device::cpu(), nullptr, std::move(memory)), requested_threads_(threads) {}
+
+  void wait() override {}
+
+  void clear(void* target, std::size_t bytes) override {
+    run_ranges(threads(), static_cast<i64>(bytes), [&](row_range range) {
+      std::fill(static_cast<u8*>(target) + range.begin, static_cast<u8*>(target) + range.end, 0);
+    });
+  }
+
+  void copy(void* target, const void* source, std::size_t bytes) override {
+    const auto* from = static_cast<const u8*>(source);
+    run_ranges(threads(), static_cast<i64>(bytes), [&](row_range range) {
+      std::copy(from + range.begin, from + range.end, static_cast<u8*>(target) + range.begin);
+    });
+  }
+
+  void upload(void* target, const void* host, std::size_t bytes) override { copy(target, host, bytes); }
+
+  void download(void* host, const void* source, std::size_t bytes) override { copy(host, source, bytes); }
+
+  [[nodiscard]] bool can_read(const void* /*address*/) const override { return true; }
+
+  void run(const row_task& task, i64 count) override {
+    run_ranges(threads(), count,
+               [&](row_range range) { std::visit([&](const auto& chosen) { run_range(chosen, range); }, task.any); });
+  }
+
+  void scan(i64* values, i64 count) override {
+    values[count] = 0;
+    std::exclusive_scan(values, values + count + 1, values, i64{0});
+  }
+
+  key_sample sample(std::span<const column_ref> parts, const sample_rows& rows) override {
+    const stored_wide_key wide(*this, parts);
+    const std::size_t ranged = std::min<std::size_t>(parts.size(), packed_key::capacity);
+    // Listing the rows first lets the cache misses of several overlap.
+    std::vector<u64> hashes(rows.count);
+    for (i64 pick = 0; pick < rows.count; ++pick) hashes[pick] = rows.row(pick);
+    key_sample result;
+    for (std::size_t part = 0; part < ranged; ++part) {
+      for (const u64 row : hashes) result.ranges[part].include(value_range::at(parts[part], static_cast<i64>(row)));
+    }
+    for (u64& row : hashes) row = wide.key.hash(static_cast<i64>(row));
+    result.frequencies = count_frequencies(hashes);
+    return result;
+  }
+
+  std::optional<groups> aggregate(const aggregate_job& job) override { return cpu::aggregate(*this, threads(), job); }
+
+  [[nodiscard]] i64 cache_bytes() const override { return 16 << 20; }
+
+  [[nodiscard]] i64 rows_to_sample(i64 rows, i64 /*group_bytes*/) const override {
+    constexpr i64 fits_in_cache = 32768;
+    return rows <= fits_in_cache ? 0 : rows / 64;
+  }
+
+ private:
+  [[nodiscard]] int threads() const { return usable_threads(requested_threads_); }
+
+  int requested_threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend> make_backend(int threads, std::shared_ptr<allocator> memory) {
+  return std::make_unique<cpu_backend>(threads, std::move(memory));
+}
+
+}  // namespace warpkey::detail::cpu

@@ -1,0 +1,46 @@
+#include "cpu/threads.hpp"
+
+#include <omp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+namespace warpkey::detail::cpu {
+namespace {
+
+const pid_t loading_process = getpid();
+
+}  // namespace
+
+int usable_threads(int requested) {
+  if (getpid() != loading_process) return 1;
+  return requested > 0 ? requested : omp_get_max_threads();
+}
+
+void run_jobs(int threads, i64 jobs, const std::function<void(i64, int)>& work) {
+  if (threads == 1 || jobs <= 1) {
+    for (i64 job = 0; job < jobs; ++job) work(job, 0);
+    return;
+  }
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+  for (i64 job = 0; job < jobs; ++job) {
+    try {
+      if (!failed) work(job, omp_get_thread_num());
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void run_ranges(int threads, i64 count, const std::function<void(row_range)>& work) {
+  constexpr i64 shortest = 16384;
+  const i64 parts = std::clamp<i64>(count / shortest, 1, i64{4} * threads);
+  run_jobs(threads, parts, [&](i64 part, int /*thread*/) { work({count, parts, part}); });
+}
+
+}  // namespace warpkey::detail::cpu

@@ -1,0 +1,78 @@
+// Reads strings and binaries eight bytes at a time.
+#pragma once
+
+#include "core/column_ref.hpp"
+
+namespace warpkey::detail {
+
+/// Yields a range's bytes as little-endian words, padded with zeros.
+class word_reader {
+ public:
+#ifdef __CUDA_ARCH__
+  // A GPU loads only aligned words. Each one loaded here holds at least one byte of the range.
+  __device__ explicit word_reader(byte_range range) : left_(range.size), skew_(bits_as<u64>(range.first) & 7) {
+    next_ = range.first - skew_;
+    if (left_ > 0) held_ = load<u64>(next_);
+  }
+
+  __device__ u64 next() {
+    next_ += 8;
+    const u64 following = left_ + skew_ > 8 ? load<u64>(next_) : 0;
+    u64 word = (held_ >> (8 * skew_)) | (following << 1 << (63 - (8 * skew_)));
+    if (left_ < 8) word &= (1ULL << (8 * static_cast<u32>(left_))) - 1;
+    held_ = following;
+    left_ -= 8;
+    return word;
+  }
+#else
+  WK_PORTABLE explicit word_reader(byte_range range) : next_(range.first), left_(range.size) {}
+
+  WK_PORTABLE u64 next() {
+    const u8* at = next_;
+    const i64 size = smaller<i64>(left_, 8);
+    next_ += size;
+    left_ -= size;
+    if (size == 8) return load<u64>(at);
+    // Overlapping loads cover the tail without reading past it.
+    if (size >= 4) return load<u32>(at) | (u64{load<u32>(at + size - 4)} << (8 * (size - 4)));
+    return at[0] | (u64{at[size / 2]} << (8 * (size / 2))) | (u64{at[size - 1]} << (8 * (size - 1)));
+  }
+#endif
+
+  /// Must be false when `next` is called.
+  [[nodiscard]] WK_PORTABLE bool done() const { return left_ <= 0; }
+
+ private:
+  const u8* next_;
+  i64 left_;
+#ifdef __CUDA_ARCH__
+  u32 skew_;
+  u64 held_ = 0;
+#endif
+};
+
+WK_PORTABLE bool bytes_equal(byte_range a, byte_range b) {
+  if (a.size != b.size) return false;
+  word_reader left(a);
+  word_reader right(b);
+  u64 difference = 0;
+  while (!left.done()) difference |= left.next() ^ right.next();
+  return difference == 0;
+}
+
+/// Negative, zero or positive, by unsigned bytes and then by length.
+WK_PORTABLE int compare_bytes(byte_range a, byte_range b) {
+  word_reader left(a);
+  word_reader right(b);
+  while (!left.done() && !right.done()) {
+    const u64 x = left.next();
+    const u64 y = right.next();
+    if (x == y) continue;
+    const u64 below_difference = ((x ^ y) - 1) & ~(x ^ y);
+    const int shift = count_ones(below_difference) & ~7;
+    return static_cast<u8>(x >> shift) - static_cast<u8>(y >> shift);
+  }
+  return static_cast<int>(a.size > b.size) - static_cast<int>(a.size < b.size);
+}
+
+}  // namespace warpkey::detail

@@ -1,0 +1,274 @@
+#include "ops/aggregates.hpp"
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "core/type_info.hpp"
+#include "ops/build.hpp"
+#include "ops/gather.hpp"
+#include "ops/validate.hpp"
+#include "warpkey/error.hpp"
+
+namespace warpkey {
+
+std::string_view to_string(agg function) {
+  constexpr std::array names{"count", "sum", "product", "min",   "max",  "argmin", "argmax",
+                             "mean",  "var", "std",     "first", "last", "any",    "all"};
+  const auto number = static_cast<std::size_t>(function);
+  if (number >= names.size()) throw invalid_argument("there is no aggregate with id " + std::to_string(number));
+  return names[number];
+}
+
+namespace detail {
+namespace {
+
+constexpr int most_decimal_digits = 38;
+
+bool supports(agg function, const data_type& type) {
+  const type_family family = info_of(type.id).family;
+  const bool is_number = family <= type_family::decimal && type.id != type_id::decimal256;
+  switch (function) {
+    case agg::sum: return is_number || family == type_family::duration;
+    case agg::product:
+    case agg::mean:
+    case agg::var:
+    case agg::std: return is_number;
+    case agg::any:
+    case agg::all: return family == type_family::boolean;
+    default: return true;
+  }
+}
+
+bool is_decimal(const data_type& type) { return info_of(type.id).family == type_family::decimal; }
+
+double decimal_divisor(const data_type& type) { return is_decimal(type) ? std::pow(10.0, type.scale) : 1.0; }
+
+/// Valid where the count in `word` is at least `least`; all valid where `word` is -1.
+buffer validity_from_count(finished_states& states, int word, u64 least = 1) {
+  if (word < 0) return {};
+  return make_bitmap(states.device, test_codes::at_least({states.word(word)}, least), states.count);
+}
+
+buffer validity_unless(finished_states& states, int word, u64 empty) {
+  return make_bitmap(states.device, test_codes::other_than({states.word(word)}, empty), states.count);
+}
+
+column adopt(finished_states& states, const data_type& type, int word, buffer validity = {}) {
+  return make_column(states.device, type, states.count, states.take(word), std::move(validity));
+}
+
+template <class Task>
+column compute_reals(finished_states& states, Task task, buffer validity) {
+  buffer values = states.device.allocate<double>(states.count);
+  task.output = values.data<double>();
+  states.device.run(task, states.count);
+  return make_column(states.device, type_id::float64, states.count, std::move(values), std::move(validity));
+}
+
+limb_sums limb_at(const finished_states& states, int word, bool wraps) {
+  if (word < 0) return {};
+  return {states.word(word), wraps ? states.word(word + 1) : nullptr};
+}
+
+finisher gather_by_word(const column_view& values, int word, bool has_gaps) {
+  return [=](finished_states& states) {
+    const column_ref rows = column_ref::array(states.word(word), 8, value_kind::signed_integer);
+    return gather(states.device, values, {rows, states.count, has_gaps});
+  };
+}
+
+data_type sum_type(const data_type& type) {
+  if (is_decimal(type)) return data_type::decimal(type_id::decimal128, most_decimal_digits, type.scale);
+  if (type.id == type_id::duration) return type;
+  return kind_of(type) == value_kind::unsigned_integer ? type_id::uint64 : type_id::int64;
+}
+
+std::pair<i128, i128> limits_of_sum(const data_type& type) {
+  if (type.id == type_id::uint64) return {0, UINT64_MAX};
+  if (!is_decimal(type)) return {INT64_MIN, INT64_MAX};
+  i128 power = 1;
+  for (int digit = 0; digit < most_decimal_digits; ++digit) power *= 10;
+  return {1 - power, power - 1};
+}
+
+}  // namespace
+
+void check_aggregation(const table_view& input, const aggregation& request) {
+  const std::string function(to_string(request.function));
+  if (!request.input) {
+    if (request.function == agg::count) return;
+    throw invalid_argument("aggregate '" + request.name + "': " + function + " needs an input column");
+  }
+  const data_type& type = value_type(input[*request.input]);
+  if (!supports(request.function, type)) {
+    throw type_error("aggregate '" + request.name + "': " + function + " does not support " + describe(*request.input) +
+                     " of type " + to_string(type));
+  }
+}
+
+buffer finished_states::take(int number) {
+  const std::size_t bytes = count * sizeof(u64);
+  if (readers_[number] > 1) return copy_of(device, word(number), bytes);
+  return trimmed(device, std::move(words_[number]), bytes);
+}
+
+void aggregate_batch::add(const aggregation& request) { results_.emplace_back(request.name, plan(request)); }
+
+std::vector<named_column> aggregate_batch::finish(i64 count, std::vector<buffer>& words) const {
+  finished_states states(device_, count, words, readers_);
+  std::vector<named_column> columns;
+  columns.reserve(results_.size());
+  for (const auto& [name, make] : results_) columns.push_back({name, make(states)});
+  return columns;
+}
+
+int aggregate_batch::counted(int first_word) {
+  ++readers_[first_word];
+  return first_word;
+}
+
+int aggregate_batch::use(state_op op, const column_ref& operand) { return counted(program_.add(op, operand)); }
+
+int aggregate_batch::use_count_if_nullable(const column_ref& values) {
+  return values.validity != nullptr ? use(state_op::count, values) : -1;
+}
+
+aggregate_batch::sum_words aggregate_batch::use_exact_sum(const column_ref& values) {
+  if (values.width == 16) {
+    const int low = use(state_op::add_wide, values.limb(0, value_kind::unsigned_integer));
+    return {low, use(state_op::add_wide, values.limb(1, value_kind::signed_integer)), true};
+  }
+  const bool wraps = values.width == 8 || input_.rows() > i64{INT64_MAX >> (8 * values.width)};
+  return {.low = use(wraps ? state_op::add_wide : state_op::add, values), .wraps = wraps};
+}
+
+column_view aggregate_batch::plain_values(const std::string& name) {
+  const column_view& values = input_[name];
+  if (!values.dictionary) return values;
+  auto found = decoded_.find(name);
+  if (found == decoded_.end()) found = decoded_.emplace(name, decode_dictionary(device_, name, values)).first;
+  return found->second;
+}
+
+column_ref aggregate_batch::real_values(const column_view& values) {
+  column_ref source = ref_of(values);
+  if (!is_decimal(values.type)) return source;
+  const buffer& reals = converted_.emplace_back(device_.allocate<double>(values.size));
+  device_.run(decimals_to_real{source, decimal_divisor(values.type), reals.data<double>()}, values.size);
+  source.data = reals.data<u8>();
+  source.width = source.stride = 8;
+  source.kind = value_kind::floating;
+  return source;
+}
+
+finisher aggregate_batch::plan(const aggregation& request) {
+  const agg function = request.function;
+  if (function == agg::first || function == agg::last) {
+    const int word = use(function == agg::first ? state_op::minimum : state_op::maximum, column_ref::row_numbers());
+    return gather_by_word(input_[request.input.value_or("")], word, false);
+  }
+  const column_view values = request.input ? plain_values(*request.input) : column_view();
+  const column_ref source = ref_of(values);
+  switch (function) {
+    case agg::sum: {
+      if (source.kind != value_kind::floating) return plan_exact_sum(request, values);
+      return [word = use(state_op::add_float, source), source](finished_states& states) {
+        buffer validity = source.validity != nullptr ? validity_unless(states, word, empty_float_sum) : buffer();
+        return adopt(states, type_id::float64, word, std::move(validity));
+      };
+    }
+    case agg::product: {
+      const int word = use(state_op::multiply, real_values(values));
+      return [word, count = use_count_if_nullable(source)](finished_states& states) {
+        return adopt(states, type_id::float64, word, validity_from_count(states, count));
+      };
+    }
+    case agg::min: return plan_extreme(values, state_op::minimum, values.type);
+    case agg::max: return plan_extreme(values, state_op::maximum, values.type);
+    case agg::any: return plan_extreme(values, state_op::maximum, type_id::boolean);
+    case agg::all: return plan_extreme(values, state_op::minimum, type_id::boolean);
+    case agg::argmin: return plan_row_number(source, state_op::least_row);
+    case agg::argmax: return plan_row_number(source, state_op::greatest_row);
+    case agg::mean: return plan_mean(values);
+    case agg::var:
+    case agg::std: return plan_variance(values, function == agg::std);
+    default:
+      return [word = use(state_op::count, source)](finished_states& states) {
+        return adopt(states, type_id::int64, word);
+      };
+  }
+}
+
+finisher aggregate_batch::plan_exact_sum(const aggregation& request, const column_view& values) {
+  const sum_words words = use_exact_sum(ref_of(values));
+  const int count = use_count_if_nullable(ref_of(values));
+  return [words, count, request, type = sum_type(values.type)](finished_states& states) {
+    buffer validity = validity_from_count(states, count);
+    if (!words.wraps && !is_decimal(type)) return adopt(states, type, words.low, std::move(validity));
+
+    backend& device = states.device;
+    const u32 output_words = is_decimal(type) ? 2 : 1;
+    buffer sums = device.allocate<u64>(states.count * output_words);
+    const buffer overflowed = device.allocate_zeroed<u64>(1);
+    const auto [least, greatest] = limits_of_sum(type);
+    device.run(finish_sum{words.in(states), least, greatest, sums.data<u64>(), output_words, overflowed.data<u64>()},
+               states.count);
+    if (device.read(overflowed.data<u64>()) != 0) {
+      throw overflow_error("aggregate '" + request.name + "': the sum of " + describe(request.input.value_or("")) +
+                           " overflows " + to_string(type));
+    }
+    return make_column(device, type, states.count, std::move(sums), std::move(validity));
+  };
+}
+
+exact_sums aggregate_batch::sum_words::in(const finished_states& states) const {
+  return {limb_at(states, low, wraps), limb_at(states, high, wraps)};
+}
+
+finisher aggregate_batch::plan_mean(const column_view& values) {
+  const column_ref source = ref_of(values);
+  const bool is_float = source.kind == value_kind::floating;
+  const int float_sum = is_float ? use(state_op::add_float, source) : -1;
+  const sum_words exact = is_float ? sum_words{} : use_exact_sum(source);
+  const int count = use(state_op::count, source);
+  return [=, divisor = decimal_divisor(values.type)](finished_states& states) {
+    const double* float_totals = is_float ? states.word<double>(float_sum) : nullptr;
+    return compute_reals(states, finish_mean{exact.in(states), float_totals, states.word(count), divisor},
+                         validity_from_count(states, source.validity != nullptr ? count : -1));
+  };
+}
+
+finisher aggregate_batch::plan_variance(const column_view& values, bool takes_root) {
+  return [word = use(state_op::moments, real_values(values)), takes_root](finished_states& states) {
+    const finish_variance task{states.word(word), states.word<double>(word + 2), states.word<double>(word + 3),
+                               takes_root};
+    return compute_reals(states, task, validity_from_count(states, word, 2));
+  };
+}
+
+finisher aggregate_batch::plan_extreme(const column_view& values, state_op op, const data_type& result_type) {
+  const column_ref source = ref_of(values);
+  if (source.kind == value_kind::bytes || source.width > 8) {
+    const state_op by_row = op == state_op::minimum ? state_op::least_row : state_op::greatest_row;
+    return gather_by_word(values, counted(program_.add_best_row(by_row, source)), source.validity != nullptr);
+  }
+  const int word = use(op, source);
+  return [word, result_type, count = use_count_if_nullable(source)](finished_states& states) {
+    buffer extremes = decode(states.device, {states.word(word)}, states.count, result_type);
+    return make_column(states.device, result_type, states.count, std::move(extremes),
+                       validity_from_count(states, count));
+  };
+}
+
+finisher aggregate_batch::plan_row_number(const column_ref& values, state_op op) {
+  const int word = counted(program_.add_best_row(op, values));
+  return [word, values, type = index_type(device_, input_.rows())](finished_states& states) {
+    buffer rows = resize_words(states.device, {states.word(word)}, states.count, byte_width(type));
+    buffer validity = values.validity != nullptr ? validity_unless(states, word, no_row) : buffer();
+    return make_column(states.device, type, states.count, std::move(rows), std::move(validity));
+  };
+}
+
+}  // namespace detail
+}  // namespace warpkey

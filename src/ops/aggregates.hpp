@@ -1,0 +1,91 @@
+// Turns each aggregate into states, and its states into a column.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "states/program.hpp"
+#include "tasks/finish.hpp"
+#include "warpkey/group_by.hpp"
+
+namespace warpkey::detail {
+
+/// Throws `type_error` or `invalid_argument` unless the aggregation can be computed on `input`.
+void check_aggregation(const table_view& input, const aggregation& request);
+
+/// The finished words of a program.
+class finished_states {
+ public:
+  finished_states(backend& device, i64 count, std::vector<buffer>& words, std::vector<int> readers)
+      : device(device), count(count), words_(words), readers_(std::move(readers)) {}
+
+  template <class T = u64>
+  [[nodiscard]] const T* word(int number) const {
+    return words_[number].data<T>();
+  }
+
+  /// A word that is a result as it stands: the buffer itself if nothing else reads it.
+  buffer take(int number);
+
+  backend& device;
+  const i64 count;
+
+ private:
+  std::vector<buffer>& words_;
+  std::vector<int> readers_;
+};
+
+using finisher = std::function<column(finished_states&)>;
+
+/// The aggregates that are computed in one pass.
+class aggregate_batch {
+ public:
+  aggregate_batch(backend& device, const table_view& input) : device_(device), input_(input) {}
+
+  [[nodiscard]] const state_program& program() const { return program_; }
+
+  /// Needs `program().has_room()`.
+  void add(const aggregation& request);
+
+  /// The word that holds each group's first row. It stays readable after `finish`.
+  int add_first_row() { return use(state_op::minimum, column_ref::row_numbers()); }
+
+  std::vector<named_column> finish(i64 count, std::vector<buffer>& words) const;
+
+ private:
+  /// The words of an exact sum: -1 where one is not needed.
+  struct sum_words {
+    int low = -1;
+    int high = -1;
+    bool wraps = false;
+
+    [[nodiscard]] exact_sums in(const finished_states& states) const;
+  };
+
+  int use(state_op op, const column_ref& operand);
+  int counted(int first_word);
+  int use_count_if_nullable(const column_ref& values);
+  sum_words use_exact_sum(const column_ref& values);
+  column_view plain_values(const std::string& name);
+  column_ref real_values(const column_view& values);
+
+  finisher plan(const aggregation& request);
+  finisher plan_exact_sum(const aggregation& request, const column_view& values);
+  finisher plan_mean(const column_view& values);
+  finisher plan_variance(const column_view& values, bool takes_root);
+  finisher plan_extreme(const column_view& values, state_op op, const data_type& result_type);
+  finisher plan_row_number(const column_ref& values, state_op op);
+
+  backend& device_;
+  const table_view& input_;
+  state_program program_;
+  std::vector<int> readers_ = std::vector<int>(state_program::capacity);
+  std::vector<std::pair<std::string, finisher>> results_;
+  /// Inputs that had to be converted first.
+  std::map<std::string, column> decoded_;
+  std::vector<buffer> converted_;
+};
+
+}  // namespace warpkey::detail

@@ -1,0 +1,29 @@
+#include "ops/build.hpp"
+
+namespace warpkey::detail {
+
+buffer decode(backend& device, field_array codes, i64 count, const data_type& type, u64 bias) {
+  if (type.id == type_id::boolean) return make_bitmap(device, test_codes::equal_to(codes, 1 - bias), count);
+  const auto width = static_cast<u32>(byte_width(type));
+  buffer values = device.allocate(count * width);
+  device.run(decode_values{codes, values.data(), width, kind_of(type), bias}, count);
+  return values;
+}
+
+buffer resize_words(backend& device, field_array words, i64 count, u32 width) {
+  return decode(device, words, count, width == 8 ? type_id::uint64 : type_id::uint32);
+}
+
+buffer copy_of(backend& device, const void* source, std::size_t bytes) {
+  buffer result = device.allocate(bytes);
+  device.copy(result.data(), source, bytes);
+  return result;
+}
+
+buffer trimmed(backend& device, buffer source, std::size_t bytes) {
+  constexpr std::size_t negligible = 128 << 10;
+  if (source.size() <= (2 * bytes) + negligible) return source;
+  return copy_of(device, source.data(), bytes);
+}
+
+}  // namespace warpkey::detail

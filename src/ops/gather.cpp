@@ -1,0 +1,91 @@
+#include "ops/gather.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/type_info.hpp"
+#include "ops/build.hpp"
+#include "ops/validate.hpp"
+#include "warpkey/error.hpp"
+
+namespace warpkey::detail {
+namespace {
+
+buffer copy_bytes(backend& device, const column_ref& source, const row_list& rows, const i64* offsets, i64 total) {
+  buffer bytes = device.allocate(total);
+  if (total == 0) return bytes;
+  // About four bytes to a GPU thread.
+  const u64 lanes = device.location.kind == device_kind::cpu ? 1 : std::max<i64>(total / rows.count / 4, 1);
+  const auto lane_bits = static_cast<u32>(std::bit_width(lanes) - 1);
+  device.run(gather_bytes{source, {rows.indices}, offsets, bytes.data<u8>(), lane_bits}, rows.count << lane_bits);
+  return bytes;
+}
+
+/// Returns the result's type, which is the large one where it has to be.
+data_type gather_strings(backend& device, const column_view& values, const row_list& rows, column_buffers& result) {
+  const column_ref source = ref_of(values);
+  result.offsets = device.allocate<i64>(rows.count + 1);
+  auto* offsets = result.offsets.data<i64>();
+  device.run(gather_lengths{source, {rows.indices}, offsets}, rows.count);
+  device.scan(offsets, rows.count);
+  const i64 total = device.read(offsets + rows.count);
+  result.data = copy_bytes(device, source, rows, offsets, total);
+  if (source.form != layout::offsets32 || total > INT32_MAX) return large_form(values.type.id);
+  result.offsets = resize_words(device, {offsets}, rows.count + 1, 4);
+  return values.type;
+}
+
+}  // namespace
+
+column gather(backend& device, const column_view& values, const row_list& rows) {
+  const column_ref source = ref_of(values);
+  const row_picks picks{rows.indices};
+  data_type type = values.type;
+  column_buffers result;
+  if (source.form == layout::bits) {
+    result.data = make_bitmap(device, gather_bits{source, picks, true}, rows.count);
+  } else if (source.form != layout::fixed) {
+    type = gather_strings(device, values, rows, result);
+  } else if (source.kind == value_kind::bytes) {
+    result.data = copy_bytes(device, source, rows, nullptr, rows.count * source.width);
+  } else {
+    result.data = device.allocate(rows.count * source.width);
+    device.run(gather_values{source, picks, result.data.data()}, rows.count);
+  }
+  if (source.validity != nullptr || rows.has_gaps) {
+    result.validity = make_bitmap(device, gather_bits{source, picks, false}, rows.count);
+  }
+  if (values.dictionary) result.dictionary = copy_dictionary(device, values);
+  return {type, rows.count, device.location, std::move(result)};
+}
+
+table gather(backend& device, const table_view& input, const row_list& rows) {
+  std::vector<named_column> columns;
+  for (const auto& [name, values] : input.columns()) columns.push_back({name, gather(device, values, rows)});
+  return table(std::move(columns));
+}
+
+std::unique_ptr<column> copy_dictionary(backend& device, const column_view& values) {
+  return std::make_unique<column>(gather(device, *values.dictionary, row_list::all(values.dictionary->size)));
+}
+
+void require_in_range(backend& device, const column_view& indices, i64 rows, const std::string& what) {
+  if (indices.size == 0) return;
+  const buffer out_of_range = device.allocate_zeroed<u64>(1);
+  device.run(check_indices{ref_of(indices), rows, out_of_range.data<u64>()}, indices.size);
+  if (device.read(out_of_range.data<u64>()) != 0) {
+    throw invalid_argument(what + " is out of range [0, " + std::to_string(rows) + ")");
+  }
+}
+
+void require_valid_codes(backend& device, std::string_view name, const column_view& values) {
+  require_in_range(device, values, values.dictionary->size, "a dictionary code of " + describe(name));
+}
+
+column decode_dictionary(backend& device, std::string_view name, const column_view& values) {
+  require_valid_codes(device, name, values);
+  return gather(device, *values.dictionary, row_list::of(values));
+}
+
+}  // namespace warpkey::detail

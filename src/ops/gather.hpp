@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "core/backend.hpp"
+#include "warpkey/table.hpp"
+
+namespace warpkey::detail {
+
+/// Row numbers that are known to be in range.
+struct row_list {
+  column_ref indices;
+  i64 count;
+  /// Some may be null or -1.
+  bool has_gaps = false;
+
+  static row_list all(i64 rows) { return {column_ref::row_numbers(), rows}; }
+
+  static row_list of(const column_view& indices) {
+    return {ref_of(indices), indices.size, indices.validity != nullptr};
+  }
+
+  static row_list of_words(const buffer& words, i64 count, u32 width = 8, bool has_gaps = false) {
+    return {column_ref::array(words.data(), width, value_kind::signed_integer), count, has_gaps};
+  }
+};
+
+column gather(backend& device, const column_view& values, const row_list& rows);
+table gather(backend& device, const table_view& input, const row_list& rows);
+
+std::unique_ptr<column> copy_dictionary(backend& device, const column_view& values);
+
+/// Throws `invalid_argument`, naming `what`, unless every valid index is in [0, rows).
+void require_in_range(backend& device, const column_view& indices, i64 rows, const std::string& what);
+
+/// The values of a dictionary column, as a plain one.
+column decode_dictionary(backend& device, std::string_view name, const column_view& values);
+
+/// Checks the codes of a dictionary column.
+void require_valid_codes(backend& device, std::string_view name, const column_view& values);
+
+}  // namespace warpkey::detail

@@ -1,0 +1,67 @@
+#include "warpkey/group_by.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "ops/aggregates.hpp"
+#include "ops/grouping.hpp"
+#include "ops/ordering.hpp"
+#include "ops/validate.hpp"
+#include "warpkey/error.hpp"
+
+namespace warpkey {
+namespace {
+
+using namespace detail;
+
+void check_request(const backend& device, const table_view& input, const table_view& keys,
+                   const std::vector<aggregation>& aggregations) {
+  if (keys.columns().empty()) throw invalid_argument("group_by needs at least one key column in 'by'");
+  validate(device, keys);
+  std::set<std::string_view> names;
+  for (const named_view& key : keys.columns()) names.insert(key.name);
+  for (const aggregation& request : aggregations) {
+    check_aggregation(input, request);
+    if (request.input) validate(device, *request.input, input[*request.input]);
+    if (!names.insert(request.name).second) {
+      throw invalid_argument("duplicate column name '" + request.name + "' in the result");
+    }
+  }
+}
+
+}  // namespace
+
+table group_by(context& ctx, const table_view& input, const column_names& by,
+               const std::vector<aggregation>& aggregations, group_order order) {
+  backend& device = ctx.backend();
+  const table_view key_view = input.select(by);
+  check_request(device, input, key_view, aggregations);
+  const key_columns keys(device, key_view);
+
+  std::vector<named_column> result;
+  std::span<const aggregation> left = aggregations;
+  do {
+    aggregate_batch batch(device, input);
+    for (; !left.empty() && batch.program().has_room(); left = left.subspan(1)) batch.add(left.front());
+    // The passes of a very long list line up by all giving the same order.
+    if (!left.empty()) order = group_order::first_seen;
+    const int first_row = order == group_order::first_seen ? batch.add_first_row() : -1;
+
+    const bool needs_keys = result.empty();
+    grouping found(device, keys, batch.program(), needs_keys ? group_identity::key : group_identity::none);
+    std::vector<named_column> columns = needs_keys ? found.take_keys().release() : std::vector<named_column>();
+    std::ranges::move(batch.finish(found.count(), found.words()), std::back_inserter(columns));
+    if (first_row >= 0) {
+      const u64* rows = found.words()[first_row].data<u64>();
+      const column sequence = order_by_row(device, rows, found.count(), input.rows(), listing::groups);
+      for (named_column& entry : columns) entry.values = gather(device, entry.values, row_list::of(sequence));
+    }
+    std::ranges::move(columns, std::back_inserter(result));
+  } while (!left.empty());
+  return table(std::move(result));
+}
+
+}  // namespace warpkey

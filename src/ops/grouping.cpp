@@ -1,0 +1,190 @@
+#include "ops/grouping.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "ops/build.hpp"
+#include "warpkey/error.hpp"
+
+namespace warpkey::detail {
+namespace {
+
+/// Whether a dictionary's codes can stand for its values.
+bool has_unique_entries(backend& device, const column_view& values) {
+  const column_view& entries = *values.dictionary;
+  if (entries.validity != nullptr || entries.size > values.size) return false;
+  const key_columns keys(device, {{"dictionary", entries}});
+  return grouping(device, keys, {}, group_identity::none).count() == entries.size;
+}
+
+/// The largest range of keys for which an array beats a hash table.
+i64 largest_domain(const backend& device, const state_program& program, const group_estimate& estimate) {
+  constexpr i64 emptiest = 16;
+  constexpr i64 most = 1 << 26;
+  const i64 fitting = std::min(most, device.cache_bytes() * 8 / ((64 * program.word_count) + 1));
+  return device.overrides.first_strategy == strategy::direct ? fitting : std::min(fitting, emptiest * estimate.groups);
+}
+
+buffer concatenate_word(backend& device, std::vector<groups>& chunks, int word, i64 total) {
+  buffer whole = device.allocate<u64>(total);
+  u64* next = whole.data<u64>();
+  for (groups& chunk : chunks) {
+    device.copy(next, chunk.words[word].data(), chunk.count * sizeof(u64));
+    chunk.words[word] = {};
+    next += chunk.count;
+  }
+  return whole;
+}
+
+}  // namespace
+
+key_columns::key_columns(backend& device, const table_view& keys) : original_(keys) {
+  for (const auto& [name, values] : keys.columns()) {
+    column_view stored = values;
+    if (values.dictionary && has_unique_entries(device, values)) {
+      require_valid_codes(device, name, values);
+      stored.dictionary = nullptr;
+    } else if (values.dictionary) {
+      stored = decoded_.emplace_back(decode_dictionary(device, name, values));
+    }
+    comparable_.push_back(std::move(stored));
+  }
+}
+
+bool key_columns::is_decodable() const {
+  return decoded_.empty() && std::ranges::all_of(comparable_, [](const column_view& values) {
+           return kind_of(values.type) != value_kind::bytes && byte_width(values.type) <= 8;
+         });
+}
+
+bool key_columns::has_floats() const {
+  return std::ranges::any_of(comparable_,
+                             [](const column_view& values) { return kind_of(values.type) == value_kind::floating; });
+}
+
+grouping::grouping(backend& device, const key_columns& keys, const state_program& program, group_identity wanted)
+    : device_(device), keys_(keys) {
+  device.report = {};
+  const i64 rows = keys.original().rows();
+  if (rows == 0) {
+    groups_.words.resize(program.word_count);
+  } else if (rows > device.overrides.chunk_rows) {
+    aggregate_in_chunks(program);
+  } else {
+    aggregate(keys.comparable(), rows, program,
+              wanted == group_identity::key && !keys.is_decodable() ? group_identity::row : wanted);
+  }
+}
+
+void grouping::aggregate(std::span<const column_view> columns, i64 rows, const state_program& program,
+                         group_identity wanted) {
+  const tuning& overrides = device_.overrides;
+  std::vector<column_ref> refs;
+  for (const column_view& values : columns) refs.push_back(ref_of(values));
+  const std::vector<column_ref> parts = split_into_parts(refs);
+
+  const key_plan safe_plan = plan_from_types(parts, overrides.narrowest_key);
+  plan_ = safe_plan;
+  group_estimate estimate{.groups = plan_.domain != 0 ? std::min<i64>(rows, plan_.domain) : rows};
+  const i64 group_bytes = (plan_.width == key_width::wide ? 8 : plan_.word_bytes()) + (8 * program.word_count);
+  const i64 to_sample = overrides.sample_rows.value_or(
+      overrides.first_strategy == strategy::automatic ? device_.rows_to_sample(rows, group_bytes) : rows);
+  if (to_sample > 0) {
+    const sample_rows picks = sample_rows::of(rows, to_sample);
+    const key_sample sample = device_.sample(parts, picks);
+    estimate = estimate_groups(sample.frequencies, picks);
+    plan_ = plan_from_sample(parts, sample, overrides.narrowest_key, largest_domain(device_, program, estimate));
+  }
+  if (overrides.estimated_groups) {
+    estimate = {.groups = std::clamp<i64>(*overrides.estimated_groups, 1, rows), .is_sampled = true};
+  }
+  device_.report.estimated_groups = estimate.is_sampled ? estimate.groups : -1;
+
+  // Each plan is more general than the last, and a wide one holds every key.
+  for (;;) {
+    const bool is_wide = plan_.width == key_width::wide;
+    state_program extended = program;
+    const bool needs_row_state = wanted == group_identity::row && !is_wide;
+    row_word_ = needs_row_state ? extended.add(state_op::minimum, column_ref::row_numbers()) : -1;
+    const stored_wide_key wide(device_, is_wide ? parts : std::span<const column_ref>());
+    device_.report.width = plan_.width;
+    const bool wants_keys = wanted != group_identity::none && !needs_row_state;
+    if (auto result = device_.aggregate({rows, plan_, is_wide ? &wide.key : nullptr, extended, estimate, wants_keys})) {
+      groups_ = std::move(*result);
+      return;
+    }
+    ++device_.report.retries;
+    plan_ = plan_.is_guess ? safe_plan : key_plan{};
+  }
+}
+
+void grouping::aggregate_in_chunks(state_program program) {
+  const i64 rows = keys_.original().rows();
+  const i64 chunk_rows = device_.overrides.chunk_rows;
+  const int row_word = program.add(state_op::minimum, column_ref::row_numbers());
+
+  std::vector<groups> chunks;
+  i64 total = 0;
+  for (i64 first = 0; first < rows; first += chunk_rows) {
+    const i64 count = std::min(chunk_rows, rows - first);
+    std::vector<column_view> columns;
+    for (const column_view& values : keys_.comparable()) columns.push_back(values.slice(first, count));
+    aggregate(columns, count, program.from_row(first), group_identity::none);
+    for (buffer& word : groups_.words) word = trimmed(device_, std::move(word), groups_.count * sizeof(u64));
+    total += groups_.count;
+    if (total > INT32_MAX) {
+      throw limit_error("an input of " + std::to_string(rows) +
+                        " rows is aggregated in chunks, whose groups together " + "may not pass 2^31 - 1");
+    }
+    chunks.push_back(std::move(groups_));
+  }
+
+  std::vector<buffer> partial;
+  for (int word = 0; word < program.word_count; ++word) {
+    partial.push_back(concatenate_word(device_, chunks, word, total));
+    program.operands[word] = column_ref::array(partial.back().data(), 8);
+  }
+  program.operand_count = program.word_count;
+  program.is_merge = true;
+  std::deque<column> partial_keys;
+  std::vector<column_view> columns;
+  for (const column_view& values : keys_.comparable()) {
+    columns.push_back(partial_keys.emplace_back(gather(device_, values, row_list::of_words(partial[row_word], total))));
+  }
+  aggregate(columns, total, program, group_identity::none);
+  row_word_ = row_word;
+}
+
+row_list grouping::rows() const {
+  return row_word_ >= 0 ? row_list::of_words(groups_.words[row_word_], count())
+                        : row_list::of_words(groups_.keys, count(), 4);
+}
+
+table grouping::take_keys() {
+  if (row_word_ >= 0 || plan_.width == key_width::wide) return gather(device_, keys_.original(), rows());
+  std::vector<named_column> columns;
+  for (const auto& [name, values] : keys_.original().columns()) {
+    columns.push_back({name, decode_key(values, plan_.packed.fields[columns.size()])});
+  }
+  return table(std::move(columns));
+}
+
+column grouping::decode_key(const column_view& original, const key_field& field) {
+  column_buffers result;
+  const field_array codes{groups_.keys.data(), plan_.word_bytes(), field.place};
+  if (plan_.packed.is_plain) {
+    result.data = trimmed(device_, std::move(groups_.keys), count() * plan_.word_bytes());
+  } else {
+    result.data = decode(device_, codes, count(), original.type, field.bias);
+  }
+  if (original.validity != nullptr) {
+    const field_array null_bit{codes.words, codes.word_bytes, {field.place.shift + 64, 1}};
+    const auto is_valid = field.place.bits > 64 ? test_codes::equal_to(null_bit, 0) : test_codes{codes, 0, field.limit};
+    result.validity = make_bitmap(device_, is_valid, count());
+  }
+  if (original.dictionary) result.dictionary = copy_dictionary(device_, original);
+  return {original.type, count(), device_.location, std::move(result)};
+}
+
+}  // namespace warpkey::detail

@@ -1,0 +1,68 @@
+// Finds the groups of a table's keys and runs a program over them: the common part of distinct and group-by.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "ops/gather.hpp"
+#include "states/job.hpp"
+#include "warpkey/table.hpp"
+
+namespace warpkey::detail {
+
+/// Key columns whose stored values are equal exactly when the keys are.
+class key_columns {
+ public:
+  key_columns(backend& device, const table_view& keys);
+
+  [[nodiscard]] const table_view& original() const { return original_; }
+
+  [[nodiscard]] const std::vector<column_view>& comparable() const { return comparable_; }
+
+  /// Whether key words, when there are any, can be decoded into the original columns.
+  [[nodiscard]] bool is_decodable() const;
+
+  [[nodiscard]] bool has_floats() const;
+
+ private:
+  table_view original_;
+  std::vector<column_view> comparable_;
+  std::deque<column> decoded_;
+};
+
+/// What must be known of each group besides its states.
+enum class group_identity : u8 {
+  none,
+  key,  ///< enough to rebuild its key columns
+  row,  ///< one of its rows
+};
+
+class grouping {
+ public:
+  grouping(backend& device, const key_columns& keys, const state_program& program, group_identity wanted);
+
+  [[nodiscard]] i64 count() const { return groups_.count; }
+
+  [[nodiscard]] std::vector<buffer>& words() { return groups_.words; }
+
+  /// A row of each group. Needs `group_identity::row`.
+  [[nodiscard]] row_list rows() const;
+
+  /// Needs `group_identity::key`. Call it once.
+  table take_keys();
+
+ private:
+  void aggregate(std::span<const column_view> columns, i64 rows, const state_program& program, group_identity wanted);
+  void aggregate_in_chunks(state_program program);
+  column decode_key(const column_view& original, const key_field& field);
+
+  backend& device_;
+  const key_columns& keys_;
+  key_plan plan_;
+  groups groups_;
+  /// The word that holds a row of each group, or -1 where the key words identify it.
+  int row_word_ = -1;
+};
+
+}  // namespace warpkey::detail

@@ -1,0 +1,63 @@
+#include "ops/validate.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "core/type_info.hpp"
+#include "warpkey/error.hpp"
+
+namespace warpkey::detail {
+namespace {
+
+[[noreturn]] void refuse(std::string_view name, const std::string& cause) {
+  throw invalid_argument(describe(name) + " " + cause);
+}
+
+void validate_pointer(const backend& device, std::string_view name, const void* address, i32 alignment) {
+  if (address == nullptr || device.location.kind == device_kind::cpu) return;
+  if (!device.can_read(address)) {
+    refuse(name, "is not in the memory of device " + to_string(device.location) + "; copy host data with from_host");
+  }
+  if (bits_as<u64>(address) % alignment != 0) refuse(name, "is not aligned to " + std::to_string(alignment) + " bytes");
+}
+
+}  // namespace
+
+std::string describe(std::string_view name) { return "column '" + std::string(name) + "'"; }
+
+const data_type& value_type(const column_view& values) {
+  return values.dictionary ? values.dictionary->type : values.type;
+}
+
+void validate(const backend& device, std::string_view name, const column_view& values) {
+  const type_info& info = info_of(values.type.id);
+  const i32 width = byte_width(values.type);
+  if (values.size < 0 || values.offset < 0 || width < 0) refuse(name, "has a negative size, offset or width");
+  if (values.location && *values.location != device.location) {
+    refuse(name,
+           "is on device " + to_string(*values.location) + ", but the context is on " + to_string(device.location));
+  }
+  if (values.dictionary) {
+    if (info.family != type_family::integer) {
+      throw type_error(describe(name) + " has dictionary codes of type " + to_string(values.type) + ", not integers");
+    }
+    if (values.dictionary->dictionary) throw type_error(describe(name) + " is a dictionary of dictionaries");
+    validate(device, name, *values.dictionary);
+  }
+  if (values.size == 0) return;
+
+  const i32 offset_bytes = offset_width(values.type);
+  if (offset_bytes != 0 && values.offsets == nullptr) refuse(name, "has rows but no offsets");
+  if ((width != 0 || info.form == layout::bits) && values.data == nullptr) refuse(name, "has rows but no data");
+  const i32 alignment = info.kind != value_kind::bytes ? std::clamp(width, 1, 8) : info.form == layout::views ? 4 : 1;
+  validate_pointer(device, name, values.data, alignment);
+  validate_pointer(device, name, values.validity, 1);
+  if (offset_bytes != 0) validate_pointer(device, name, values.offsets, offset_bytes);
+  if (info.form == layout::views) validate_pointer(device, name, static_cast<const void*>(values.view_buffers), 8);
+}
+
+void validate(const backend& device, const table_view& input) {
+  for (const auto& [name, values] : input.columns()) validate(device, name, values);
+}
+
+}  // namespace warpkey::detail

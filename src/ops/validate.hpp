@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/backend.hpp"
+#include "warpkey/table.hpp"
+
+namespace warpkey::detail {
+
+/// Throws unless the column is well formed and readable on the device. It reads no data.
+void validate(const backend& device, std::string_view name, const column_view& values);
+void validate(const backend& device, const table_view& input);
+
+/// "column 'name'", for messages.
+std::string describe(std::string_view name);
+
+/// The type of the values, which for a dictionary column is its dictionary's.
+const data_type& value_type(const column_view& values);
+
+}  // namespace warpkey::detail

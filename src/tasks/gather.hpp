@@ -1,0 +1,94 @@
+// Tasks that copy the rows named by a column of indices.
+#pragma once
+
+#include "core/column_ref.hpp"
+
+namespace warpkey::detail {
+
+struct row_picks {
+  /// A null or negative index picks a null.
+  column_ref indices;
+
+  WK_PORTABLE i64 operator[](i64 item) const {
+    if (indices.form == layout::row_numbers) return item;
+    return indices.is_valid(item) ? static_cast<i64>(indices.word(item)) : -1;
+  }
+};
+
+struct check_indices {
+  column_ref indices;
+  i64 rows;
+  u64* out_of_range;
+
+  WK_PORTABLE void operator()(i64 item) const {
+    if (indices.is_valid(item) && indices.word(item) >= static_cast<u64>(rows)) atomic_or(out_of_range, 1);
+  }
+};
+
+/// For values of 1, 2, 4 or 8 bytes, and for whole numbers of 8-byte words.
+struct gather_values {
+  column_ref source;
+  row_picks picks;
+  void* output;
+
+  WK_PORTABLE void operator()(i64 item) const {
+    const i64 row = picks[item];
+    if (source.width <= 8) return store_word(output, item, source.width, row < 0 ? 0 : source.raw(row));
+    const i64 words = source.width / 8;
+    for (i64 word = 0; word < words; ++word) {
+      store_word(output, (item * words) + word, 8, row < 0 ? 0 : load<u64>(source.data + (8 * ((row * words) + word))));
+    }
+  }
+};
+
+/// Sets a bit where the picked row is valid and, if `tests_value`, also true.
+struct gather_bits {
+  column_ref source;
+  row_picks picks;
+  bool tests_value;
+  u8* bitmap = nullptr;
+
+  [[nodiscard]] WK_PORTABLE bool bit(i64 item) const {
+    const i64 row = picks[item];
+    return row >= 0 && source.is_valid(row) && (!tests_value || source.raw(row) != 0);
+  }
+};
+
+struct gather_lengths {
+  column_ref source;
+  row_picks picks;
+  i64* lengths;
+
+  WK_PORTABLE void operator()(i64 item) const {
+    const i64 row = picks[item];
+    lengths[item] = row >= 0 && source.is_valid(row) ? source.bytes(row).size : 0;
+  }
+};
+
+/// Each row is shared among 2^`lane_bits` items, so that neighbouring GPU threads copy neighbouring bytes.
+struct gather_bytes {
+  column_ref source;
+  row_picks picks;
+  /// Null for fixed-size binaries.
+  const i64* offsets;
+  u8* output;
+  u32 lane_bits;
+
+  WK_PORTABLE void operator()(i64 lane) const {
+    const i64 item = lane >> lane_bits;
+    const i64 row = picks[item];
+    const i64 begin = offsets != nullptr ? offsets[item] : item * source.width;
+    const i64 size = offsets != nullptr ? offsets[item + 1] - begin : source.width;
+    if (size == 0) return;
+    const u8* bytes = row < 0 ? nullptr : source.bytes(row).first;
+#ifdef __CUDA_ARCH__
+    for (i64 at = lane - (item << lane_bits); at < size; at += i64{1} << lane_bits) {
+      output[begin + at] = bytes == nullptr ? 0 : load<u8>(bytes + at);
+    }
+#else
+    bytes == nullptr ? memset(output + begin, 0, size) : memcpy(output + begin, bytes, size);
+#endif
+  }
+};
+
+}  // namespace warpkey::detail

@@ -1,0 +1,27 @@
+// Every per-item job that a back end can run. Each is written once and compiled for both.
+#pragma once
+
+#include <variant>
+
+#include "tasks/decode.hpp"
+#include "tasks/finish.hpp"
+#include "tasks/gather.hpp"
+#include "tasks/rank.hpp"
+
+namespace warpkey::detail {
+
+/// Fills `bitmap` with `bit(item)`, in whole 64-bit words. Other tasks are called with each item.
+template <class Task>
+concept bit_task = requires(const Task& task) { task.bit(0); };
+
+struct row_task {
+  template <class Task>
+  row_task(const Task& task) : any(task) {}
+
+  std::variant<decode_values, test_codes, finish_sum, finish_mean, finish_variance, decimals_to_real, check_indices,
+               gather_values, gather_bits, gather_lengths, gather_bytes, mark_rows, count_marks, place_groups,
+               list_marked_rows>
+      any;
+};
+
+}  // namespace warpkey::detail

@@ -1,0 +1,125 @@
+#include "report.hpp"
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "cases.hpp"
+#include "measure.hpp"
+#include "options.hpp"
+#include "warpkey/device.hpp"
+#include "warpkey/tuning.hpp"
+
+namespace warpkey::bench {
+namespace {
+
+std::string fixed(double value, int decimals) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << value;
+  return text.str();
+}
+
+template <class T>
+std::string plain(const T& value) {
+  std::ostringstream text;
+  text << value;
+  return text.str();
+}
+
+/// The device, and whatever differs from the defaults.
+std::string describe(const options& chosen) {
+  std::ostringstream text;
+  text << device_name(chosen.where);
+  const tuning& overrides = chosen.overrides;
+  if (chosen.scale != 1) text << ", rows scaled by " << chosen.scale;
+  if (chosen.runs) text << ", runs: " << *chosen.runs;
+  if (overrides.first_strategy != strategy::automatic) text << ", " << to_string(overrides.first_strategy) << " first";
+  if (overrides.local_memory_bytes) text << ", " << *overrides.local_memory_bytes << " bytes of local memory";
+  if (overrides.estimated_groups) text << ", estimate of " << *overrides.estimated_groups << " groups";
+  return text.str();
+}
+
+std::string describe(const plan_report& plan) {
+  return plain(to_string(plan.used)) + ", " + plain(to_string(plan.width)) + ", " + plain(plan.retries);
+}
+
+}  // namespace
+
+report::report(const options& chosen, const std::vector<bench_case>& cases)
+    : setting_(describe(chosen)), with_peers_(chosen.where.kind == device_kind::cuda && chosen.scale == 1) {
+  for (const bench_case& each : cases) name_width_ = std::max(name_width_, each.name.size());
+  benchmark::AddCustomContext("setting", setting_);
+  if (with_peers_) benchmark::AddCustomContext("peers", recorded_times_note);
+}
+
+bool report::ReportContext(const Context& /*context*/) {
+  std::cout << "Device: " << setting_ << ".\n";
+  if (with_peers_) std::cout << recorded_times_note << '\n';
+  std::cout << '\n';
+  print_row({.name = "Case",
+             .ours = "Ours, ms",
+             .peer = "Peer, ms",
+             .ratio = "Ratio",
+             .target = "Target, ms",
+             .memory = "Working MB",
+             .plan = "Strategy, key width, retries"});
+  print_row(
+      {.name = "---", .ours = "--:", .peer = "--:", .ratio = "--:", .target = "--:", .memory = "--:", .plan = "---"});
+  return true;
+}
+
+void report::add(benchmark::State& state, const bench_case& which, const measurement& measured) {
+  if (!measured.fault.empty()) {
+    add_failure(state, which, measured.fault + " (" + describe(measured.plan) + ")");
+    return;
+  }
+  row cells{.name = which.name,
+            .ours = fixed(measured.median_ms, 3),
+            .memory = fixed(measured.working_mb, 1),
+            .plan = describe(measured.plan)};
+  state.SetIterationTime(measured.median_ms / 1e3);
+  state.SetLabel(cells.plan);
+  state.counters["working_mb"] = measured.working_mb;
+  state.counters["estimated_groups"] = static_cast<double>(measured.plan.estimated_groups);
+  state.counters["retries"] = measured.plan.retries;
+
+  if (with_peers_ && which.recorded) {
+    const auto& [peer, peer_ms, target_ms] = *which.recorded;
+    const double ratio = peer_ms / measured.median_ms;
+    cells.peer = peer + " " + plain(peer_ms);
+    cells.ratio = fixed(ratio, 1) + "x";
+    cells.target = plain(target_ms) + (measured.median_ms > target_ms ? " missed" : "");
+    state.counters["recorded_peer_ms"] = peer_ms;
+    state.counters["ratio"] = ratio;
+    state.counters["target_ms"] = target_ms;
+  }
+  print_row(cells);
+}
+
+void report::add_failure(benchmark::State& state, const bench_case& which, const std::string& reason) {
+  ++failures_;
+  state.SkipWithError(reason.c_str());
+  print_row({.name = which.name, .ours = "FAILED", .plan = reason});
+}
+
+void report::print_row(const row& cells) const {
+  const auto print = [](const std::string& cell, int width) { std::cout << " | " << std::setw(width) << cell; };
+  std::cout << "| " << std::left << std::setw(static_cast<int>(name_width_)) << cells.name << std::right;
+  print(cells.ours, 8);
+  if (with_peers_) {
+    print(cells.peer, 13);
+    print(cells.ratio, 5);
+    print(cells.target, 12);
+  }
+  print(cells.memory, 10);
+  print(cells.plan, 0);
+  std::cout << " |\n" << std::flush;
+}
+
+}  // namespace warpkey::bench

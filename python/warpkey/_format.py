@@ -24,7 +24,7 @@ def _format_value(scalar: pa.Scalar) -> str:
     try:
         value = scalar.as_py()
     except (ValueError, OverflowError):  # A time that Python's classes cannot hold.
-        return str(scalar.value)
+        return str(scalar.value) if isinstance(scalar.value, int) else _format_value(scalar.value)
     if value is None:
         return "null"
     return f"{value:.6g}" if isinstance(value, float) else str(value)

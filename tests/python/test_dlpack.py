@@ -1,0 +1,126 @@
+"""PyTorch, CuPy and JAX arrays, in and out."""
+
+import numpy as np
+import pytest
+
+import warpkey as wk
+
+
+@pytest.fixture(scope="module")
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture(scope="module")
+def cupy(gpu):
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture(params=["torch", "cupy", "jax"])
+def library(request, device):
+    """A function that puts a NumPy array on the device, and one that imports through DLPack."""
+    if request.param == "cupy" and device == "cpu":
+        pytest.skip("CuPy has no host arrays")
+    module = pytest.importorskip(request.param)
+    if request.param == "torch":
+        return lambda values: module.tensor(values, device=device), module.from_dlpack
+    if request.param == "cupy":
+        return module.asarray, module.from_dlpack
+    try:
+        target = module.devices(device.partition(":")[0])[0]
+    except RuntimeError:
+        pytest.skip("this JAX lacks the device")
+    return lambda values: module.device_put(values, target), module.numpy.from_dlpack
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "float16", "float32"])
+def test_arrays_go_in_and_come_out(library, device, dtype):
+    place, from_dlpack = library
+    keys = place(np.array([1, 0, 1], dtype))
+    result = wk.distinct({"k": keys})
+    assert result.device == device
+    exported = from_dlpack(result["k"])
+    del result
+    assert (exported.dtype, exported.__dlpack_device__()) == (keys.dtype, keys.__dlpack_device__())
+    assert exported.tolist() == [1, 0]
+
+
+def test_strided_and_empty_arrays(library):
+    place, _ = library
+    row, matrix = place(np.arange(10, 17, dtype="int32")), place(np.arange(6, dtype="int32").reshape(3, 2))
+    result = wk.distinct({"third": row[::3], "tail": row[4:], "column": matrix[:, 1]})
+    assert result.to_arrow().to_pydict() == {"third": [10, 13, 16], "tail": [14, 15, 16], "column": [1, 3, 5]}
+    assert len(wk.distinct({"k": row[:0]})) == 0
+
+
+def test_masks_and_indices(library, device):
+    place, _ = library
+    table = wk.Table({"text": ["a", "b", "c"]}, device=device)
+    assert table.filter(place(np.array([True, False, True])))["text"].to_pylist() == ["a", "c"]
+    assert table.take(place(np.array([2, 2], "int32")))["text"].to_pylist() == ["c", "c"]
+
+
+def test_matrices_are_refused(library):
+    place, _ = library
+    with pytest.raises(wk.InvalidArgumentError, match=r"'k'.*one-dimensional.*\(2, 3\)"):
+        wk.distinct({"k": place(np.zeros((2, 3), "int32"))})
+
+
+def test_unsupported_elements_are_refused(library):
+    place, _ = library
+    with pytest.raises(wk.UnsupportedTypeError, match="'k'"):
+        wk.distinct({"k": place(np.zeros(2, "complex64"))})
+
+
+def test_torch_tensors_with_lazy_state(torch, device):
+    leaf = torch.tensor([1.0, 2.0, 1.0], device=device, requires_grad=True)
+    negated = torch.tensor([1j], device=device).conj().imag
+    assert wk.distinct({"k": leaf})["k"].to_pylist() == [1.0, 2.0]
+    assert wk.distinct({"k": negated})["k"].to_pylist() == [-1.0]
+
+
+def test_pinned_tensors_are_on_the_host(torch, gpu):
+    result = wk.distinct({"k": torch.tensor([4, 4]).pin_memory()})
+    assert (result.device, result["k"].to_pylist()) == ("cpu", [4])
+
+
+def test_reversed_cupy_array(cupy):
+    assert wk.distinct({"k": cupy.arange(3)[::-1]})["k"].to_pylist() == [2, 1, 0]
+
+
+DELAY_CYCLES = 200_000_000
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_torch_input_filled_late_on_another_stream(torch, gpu, step):
+    keys, filled = torch.zeros(1000, dtype=torch.int64, device=gpu), torch.arange(1000, device=gpu)
+    # Loading a kernel or growing a pool may wait for the whole device, so only the later rounds can catch a fault.
+    stream = torch.cuda.Stream()
+    for _ in range(3):
+        keys.zero_()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(DELAY_CYCLES)
+            keys.copy_(filled)
+            assert wk.distinct_count({"k": keys[::step]}) == 1000 // step
+
+
+def test_cupy_input_filled_late_on_another_stream(cupy):
+    delay = f"long long start = clock64(); while (clock64() - start < {DELAY_CYCLES});"
+    fill_late = cupy.ElementwiseKernel("", "int64 key", delay + "key = i", "fill_late")
+    keys, stream = cupy.zeros(1000, "int64"), cupy.cuda.Stream(non_blocking=True)
+    for _ in range(3):
+        keys.fill(0)
+        cupy.cuda.Device().synchronize()
+        with stream:
+            fill_late(keys)
+            assert wk.distinct_count({"k": keys}) == 1000
+
+
+def test_results_are_ready_on_any_stream(torch, gpu):
+    keys = torch.arange(20_000_000, device=gpu)
+    for _ in range(3):
+        result = wk.distinct({"k": keys})
+        with torch.cuda.stream(torch.cuda.Stream()):
+            assert torch.equal(torch.from_dlpack(result["k"]), keys)
+        keys += 1

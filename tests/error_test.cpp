@@ -46,7 +46,18 @@ TEST(DeviceErrors, AGpuThatIsNotThere) {
   expect_error(is<device_error>, [] { return context::on(device::cuda(cuda_device_count())); }, {});
 }
 
+TEST(DeviceErrors, ANegativeThreadCount) {
+  expect_error(is<invalid_argument>, [] { return context::cpu(-1); }, {"threads", "-1"});
+}
+
 WARPKEY_SUITE_PER_BACKEND(Errors);
+
+TEST_P(Errors, TuningOutOfRange) {
+  expect_error(is<invalid_argument>, [&] { tune({.chunk_rows = 0}); }, {"chunk_rows"});
+  expect_error(is<invalid_argument>, [&] { tune({.sample_rows = 0}); }, {"sample_rows"});
+  expect_error(is<invalid_argument>, [&] { tune({.estimated_groups = -1}); }, {"estimated_groups"});
+  expect_error(is<invalid_argument>, [&] { tune({.local_memory_bytes = 1024}); }, {"local_memory_bytes"});
+}
 
 TEST_P(Errors, UnknownColumn) {
   const test_table input = upload({integers("shop", type_id::int32, {1, 2})});

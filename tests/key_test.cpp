@@ -158,7 +158,7 @@ TEST_P(SpecialKeys, NullsAreOneWhateverLiesUnderThem) {
 }
 
 TEST_P(SpecialKeys, MarkersAndExtremesAreOrdinary) {
-  // The first six ids are 0, -1, the extremes and the two markers.
+  // The first seven ids are 0, -1, the extremes, and the markers as stored and with the sign flipped.
   const numbers ids = random_ids(600, 8);
   const host_column other = make_column("other", type_id::int64, random_ids(600, 8, 2));
   const host_column values = make_column("v", type_id::int32, with_nulls(sequence(600)));
@@ -174,6 +174,10 @@ TEST_P(SpecialKeys, MarkersAndExtremesAreOrdinary) {
     SCOPED_TRACE(testing::Message() << rows.size() << " x " << to_string(rows.front().type));
     const test_table keys = upload(rows);
     expect_keys_work(ctx(), keys);
+    // Keys are packed differently once their range has been sampled.
+    tune({.sample_rows = 100});
+    expect_keys_work(ctx(), keys);
+    tune({});
     rows.push_back(values);
     expect_group_by(ctx(), upload(rows), keys.view().names(),
                     {aggregate_of(agg::sum, "v"), aggregate_of(agg::last, "v")});

@@ -98,7 +98,7 @@ TEST_P(Allocate, MoreThanThereIsThrowsAndTheContextStillWorks) {
 class peak_memory_test : public backend_test {
  protected:
   /// The most that distinct and group-by hold at once, beyond their input.
-  std::size_t peak_bytes(std::int64_t rows, std::int64_t groups) {
+  std::size_t peak_bytes(std::int64_t rows, std::int64_t groups, group_order order) {
     numbers keys = random_ids(rows, groups);
     for (std::int64_t& key : keys) {
       key *= 1'000'000'007;
@@ -106,29 +106,34 @@ class peak_memory_test : public backend_test {
     const table input = from_host(ctx(), {{"k", std::span{keys}}});
     const auto memory = std::make_shared<counting_allocator>(ctx().location());
     context measured = make_context(memory);
-    distinct(measured, input, {}, keep::any);
-    distinct(measured, input, {}, keep::first);
-    group_by(measured, input, {"k"}, {aggregate_of(agg::max, "k")}, group_order::first_seen);
+    distinct(measured, input, {}, order == group_order::any ? keep::any : keep::first);
+    group_by(measured, input, {"k"}, {aggregate_of(agg::max, "k")}, order);
     return memory->peak_bytes();
+  }
+
+  void expect_no_growth_with_rows(group_order order) {
+    // Less than one bit for each of the six million added rows.
+    constexpr std::size_t slack = 500'000;
+    for (const std::int64_t groups : {100, 20'000}) {
+      EXPECT_LE(peak_bytes(8'000'000, groups, order), peak_bytes(2'000'000, groups, order) + slack)
+          << groups << " groups";
+    }
   }
 };
 
 using LargePeakMemory = peak_memory_test;
 INSTANTIATE_TEST_SUITE_P(, LargePeakMemory, testing::ValuesIn(targets({strategy::automatic})), target_name);
 
-TEST_P(LargePeakMemory, FollowsKeysNotRows) {
-  for (const std::int64_t groups : {100, 20'000}) {
-    // Even one bit for each of the six million added rows would be more than this.
-    constexpr std::size_t slack = 500'000;
-    EXPECT_LE(peak_bytes(8'000'000, groups), peak_bytes(2'000'000, groups) + slack) << groups << " groups";
-  }
-}
+TEST_P(LargePeakMemory, FollowsKeysNotRowsInAnyOrder) { expect_no_growth_with_rows(group_order::any); }
+
+TEST_P(LargePeakMemory, FollowsKeysNotRowsInInputOrder) { expect_no_growth_with_rows(group_order::first_seen); }
 
 TEST_P(LargePeakMemory, IsTwoCopiesAtMostWhenKeysAreUnique) {
   constexpr std::size_t rows = 4'000'000;
   constexpr std::size_t output = rows * 16;
   constexpr std::size_t copy_with_row_numbers = rows * 12;
-  EXPECT_LE(peak_bytes(rows, 1'000'000'000), output + (2 * copy_with_row_numbers) + 64'000'000);
+  EXPECT_LE(peak_bytes(rows, 1'000'000'000, group_order::first_seen),
+            output + (2 * copy_with_row_numbers) + 64'000'000);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace warpkey::test {
 namespace {
 
 std::int64_t from_environment(const char* name, std::int64_t fallback) {
-  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables
+  const char* text = std::getenv(name);
   return text == nullptr ? fallback : std::stoll(text);
 }
 

@@ -33,7 +33,6 @@ class stream_test : public backend_test {
     // Loading a kernel waits for the whole device, which would hide a launch on the wrong stream.
     check(late, input);
 
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the test owns this memory
     void* keys = const_cast<void*>(input.view()["k"].data);
     const buffer saved = late.allocate(bytes);
     ASSERT_EQ(cudaMemcpyAsync(saved.data(), keys, bytes, cudaMemcpyDeviceToDevice, stream), cudaSuccess);

@@ -20,13 +20,12 @@ std::vector<target> every_forced_strategy() {
 
 std::vector<target> only(device_kind kind) { return {{kind}}; }
 
-std::string target_name(const testing::TestParamInfo<target>& info) {
-  std::string name = info.param.kind == device_kind::cpu ? "cpu" : "cuda";
-  if (info.param.first_strategy != strategy::automatic) {
-    name.append("_").append(to_string(info.param.first_strategy));
-  }
-  return name;
+std::ostream& operator<<(std::ostream& out, const target& where) {
+  out << (where.kind == device_kind::cpu ? "cpu" : "cuda");
+  return where.first_strategy == strategy::automatic ? out : out << '_' << to_string(where.first_strategy);
 }
+
+std::string target_name(const testing::TestParamInfo<target>& info) { return testing::PrintToString(info.param); }
 
 void backend_test::SetUp() {
   if (on_gpu() && cuda_device_count() == 0) {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct target {
   device_kind kind = device_kind::cpu;
   strategy first_strategy = strategy::automatic;
 };
+
+/// For GoogleTest, which would otherwise print the bytes.
+std::ostream& operator<<(std::ostream& out, const target& where);
 
 /// Each strategy on each back end.
 std::vector<target> targets(std::initializer_list<strategy> strategies);
@@ -52,9 +56,11 @@ class backend_test : public testing::TestWithParam<target> {
 
 }  // namespace warpkey::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define WARPKEY_SUITE(suite, target_list) \
   using suite = backend_test;             \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(target_list), target_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define WARPKEY_SUITE_PER_BACKEND(suite) WARPKEY_SUITE(suite, targets({strategy::automatic}))
 

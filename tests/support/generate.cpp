@@ -68,7 +68,7 @@ std::string make_integer(const data_type& type, std::int64_t id, random_source& 
     return integer_bytes(type, random_bits(random, 42) - (is_signed ? power_of_two(41) : 0));
   }
   const int128 sign = power_of_two(bits - 1);
-  const std::array<int128, 6> edges{0, -1, sign, sign - 1, marker32, marker64};
+  const std::array<int128, 7> edges{0, -1, sign, sign - 1, marker32, marker64, marker64 - sign};
   return integer_bytes(type, std::cmp_less(id, edges.size()) ? edges.at(id) : random_bits(random, bits));
 }
 

@@ -50,7 +50,7 @@ const std::vector<data_type>& every_type();
 template <class T>
 std::string bytes_of(T value) {
   std::string bytes(sizeof(T), '\0');
-  std::memcpy(bytes.data(), &value, sizeof(T));
+  std::memcpy(bytes.data(), static_cast<const void*>(&value), sizeof(T));
   return bytes;
 }
 

@@ -31,7 +31,7 @@ expected_value product(const reals& values) {
   double exponents = 0;
   for (const long double value : values) {
     result *= value;
-    exponents += std::isnormal(value) ? std::abs(std::log2(static_cast<double>(value))) : 0;
+    exponents += std::isnormal(value) ? std::abs(std::log2(std::abs(static_cast<double>(value)))) : 0;
   }
   if (exponents > 1000) {
     return {bytes_of(0.0), std::numeric_limits<double>::infinity()};

@@ -1,0 +1,82 @@
+# Each target sets up what it needs. For example: make test JOBS=4 CMAKE_FLAGS=-DWARPKEY_CUDA=OFF
+BUILD ?= build
+VENV ?= .venv
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+CLANG_FORMAT ?= clang-format-22
+CLANG_TIDY ?= clang-tidy-22
+
+bin := $(abspath $(VENV))/bin
+python := PYTHONPATH=$(abspath $(BUILD))/python $(bin)/python
+configure := $(bin)/cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+  -DWARPKEY_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python
+compile := $(bin)/cmake --build $(BUILD) --parallel $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: demo test bench lint lint-python lint-format lint-cpp lint-cuda configure test-libraries
+.NOTPARALLEL:
+
+demo: $(VENV)/.demo
+	$(configure) $(CMAKE_FLAGS)
+	$(compile) --target warpkey_python
+	$(python) examples/flights.py
+
+test: $(VENV)/.test configure
+	$(compile)
+	$(bin)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	$(python) -m pytest
+
+bench: $(VENV)/.build configure
+	$(compile) --target warpkey_bench warpkey_python
+	$(BUILD)/bench/warpkey_bench $(BENCH_FLAGS)
+	$(python) bench/python_calls.py
+
+lint: lint-python lint-format lint-cpp lint-cuda
+
+lint-python: $(VENV)/.lint
+	$(bin)/ruff check
+	$(bin)/ruff format --check
+	$(bin)/mypy
+
+sources = $(shell find include src python tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+
+lint-format:
+	$(CLANG_FORMAT) --dry-run --Werror $(sources)
+
+# Headers are checked through the files that the build compiles. clang cannot read nvcc's command lines, so .cu files
+# get their flags here, and a stand-in for an intrinsic that clang's headers lack.
+compiled = sed -n 's|^ *"file": "$(CURDIR)/\(.*\.$(1)\)",*$$|\1|p' $(BUILD)/compile_commands.json
+tidy_each := xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {}
+cuda_root = $(shell sed -sn 's|^set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "\(.*\)")|\1|p' \
+  $(BUILD)/CMakeFiles/*/CMakeCUDACompiler.cmake 2>/dev/null | tail -n 1)
+
+lint-cpp: configure
+	$(call compiled,cpp) | grep -v /site-packages/ | $(tidy_each) -p $(BUILD)
+
+lint-cuda: configure
+	$(call compiled,cu) | $(tidy_each) -- -x cuda --cuda-host-only -nocudalib --cuda-path=$(cuda_root) \
+	  -Wno-unknown-cuda-version -D__ldca=__ldg -std=c++20 -DWARPKEY_WITH_CUDA \
+	  -Iinclude -Isrc -isystem $(cuda_root)/include/cccl
+
+configure: $(VENV)/.build test-libraries
+	$(configure) -DWARPKEY_TESTS=ON -DWARPKEY_BENCH=ON -DWARPKEY_WERROR=ON $(CMAKE_FLAGS)
+
+as_root = $(if $(filter 0,$(shell id -u)),,sudo)
+
+test-libraries:
+	@if $(CXX) -std=c++20 -E -include gtest/gtest.h -include benchmark/benchmark.h -x c++ /dev/null >/dev/null 2>&1; then :; \
+	elif command -v apt-get >/dev/null; then \
+	  $(as_root) apt-get update && $(as_root) apt-get install -y libgtest-dev libbenchmark-dev; \
+	elif command -v dnf >/dev/null; then $(as_root) dnf install -y gtest-devel google-benchmark-devel; \
+	else false; fi || { echo "Install GoogleTest and Google Benchmark with your package manager, then retry." >&2; exit 1; }
+
+# Dependency groups need pip 25.1.
+$(VENV)/.pip:
+	$(PYTHON) -m venv $(VENV)
+	$(bin)/python -m pip install --quiet 'pip>=25.1'
+	@touch $@
+
+$(addprefix $(VENV)/.,build demo test lint): $(VENV)/.%: pyproject.toml $(VENV)/.pip
+	$(bin)/python -m pip install --quiet --group $*
+	@touch $@

@@ -28,7 +28,7 @@ struct tuning {
   std::optional<std::int64_t> estimated_groups;
   /// Rows read to estimate groups and key ranges. When set, small inputs are sampled too.
   std::optional<std::int64_t> sample_rows;
-  /// Lowers the shared memory per GPU block (at least 16 KB), or the cache assumed per CPU thread.
+  /// Lowers the shared memory for a GPU block's tables (at least 16 KB), or sets the cache assumed per CPU thread.
   std::optional<std::size_t> local_memory_bytes;
   /// Longer inputs are aggregated in chunks whose states are then merged.
   std::int64_t chunk_rows = INT32_MAX;

@@ -79,7 +79,17 @@ struct column_ref {
     using mask = typename Tile::mask;
     if (validity == nullptr) return rows.all();
     mask valid = 0;
-    rows.each([&](int item) { valid |= mask{is_valid(rows.row(item))} << item; });
+    if constexpr (Tile::stride % 8 == 0) {
+      // Rows a whole number of bytes apart share one shift.
+      const u64 position = first_validity_bit + (u64{rows.first} << validity_shift);
+      const u8* first = validity + (position / 8);
+      const u32 step = u32{Tile::stride / 8} << validity_shift;
+      u32 bytes[Tile::items] = {};
+      rows.each([&](int item) { bytes[item] = load<u8>(first + (item * step)); });
+      rows.each([&](int item) { valid |= (bytes[item] >> (position % 8) & 1) << item; });
+    } else {
+      rows.each([&](int item) { valid |= mask{is_valid(rows.row(item))} << item; });
+    }
     return valid;
   }
 
@@ -99,23 +109,38 @@ struct column_ref {
     } else if (form == layout::bits) {
       rows.each([&](int item) { words[item] = bit(data, first_data_bit + rows.row(item)); });
     } else {
-      rows.each([&](int item) { words[item] = load<u64>(data + (rows.row(item) * stride)); });
+      rows.each([&](int item) { words[item] = load<u64>(data + (u64{rows.row(item)} * stride)); });
     }
   }
 
+  /// `word` for a whole tile. Returns the valid rows, whose bits are fetched while the values are on their way.
   template <class Tile>
-  WK_PORTABLE void load_words(const Tile& rows, u64 (&words)[Tile::items]) const {
+  WK_PORTABLE typename Tile::mask load_words(const Tile& rows, u64 (&words)[Tile::items]) const {
     load_raw(rows, words);
+    const auto valid = valid_rows(rows);
     if (kind == value_kind::boolean) {
       rows.map(words, [](u64 bits) { return static_cast<u64>(bits != 0); });
     } else if (kind == value_kind::signed_integer && width < 8) {
-      rows.map(words, [&](u64 bits) { return sign_extend(bits); });
-    }
+      rows.map(words, [&](u64 bits) { return sign_extend(bits); }); }
+ return valid;
+  }
+
+  /// `bytes` for the `valid` rows of a tile. The others are left as they are.
+  template <class Tile>
+  WK_PORTABLE void load_ranges(const Tile& rows, typename Tile::mask valid, byte_range (&ranges)[Tile::items]) const {
+    const auto each_valid = [&](auto range_of) {
+      rows.each([&](int item) {
+        if ((valid >> item & 1) != 0) ranges[item] = range_of(rows.row(item));
+      });
+    };
+    // The commonest layout is spared a choice for each row.
+    if (form == layout::offsets32) return each_valid([&](i64 row) { return between<i32>(row); });
+    each_valid([&](i64 row) { return bytes(row); });
   }
 
   template <class Stored, class Tile, class Word>
   WK_PORTABLE void load_packed(const Tile& rows, Word (&words)[Tile::items]) const {
-    const u8* first = data + (rows.first * sizeof(Stored));
+    const u8* first = opaque(data + (rows.first * sizeof(Stored)));
     rows.each([&](int item) { words[item] = load_once<Stored>(first + (sizeof(Stored) * Tile::stride * item)); });
   }
 

@@ -8,10 +8,8 @@
 
 #ifdef __CUDACC__
 #define WK_PORTABLE __host__ __device__ __forceinline__
-#define WK_PORTABLE_CALL __host__ __device__ __noinline__ inline
 #else
 #define WK_PORTABLE inline __attribute__((always_inline))
-#define WK_PORTABLE_CALL inline
 #endif
 
 namespace warpkey::detail {
@@ -82,7 +80,11 @@ WK_PORTABLE T load(const void* address) {
 template <class T>
 WK_PORTABLE T load_once(const void* address) {
 #ifdef __CUDA_ARCH__
-  return __ldcs(static_cast<const T*>(address));
+  if constexpr (sizeof(T) == 16) {
+    return bits_as<T>(__ldcs(static_cast<const ulonglong2*>(address)));
+  } else {
+    return __ldcs(static_cast<const T*>(address));
+  }
 #else
   return load<T>(address);
 #endif
@@ -106,6 +108,29 @@ WK_PORTABLE void atomic_or(u64* word, u64 bits) {  // NOLINT(readability-non-con
 #endif
 }
 
+/// `array[index]` for a run-time index, which on a GPU would otherwise move the array out of registers.
+template <class T, int Size>
+WK_PORTABLE T pick(const T (&array)[Size], int index) {
+#ifdef __CUDA_ARCH__
+  T value = array[0];
+#pragma unroll
+  for (int at = 1; at < Size; ++at) value = at == index ? array[at] : value;
+  return value;
+#else
+  return array[index];
+#endif
+}
+
+/// Hides a value from the GPU optimiser. It would hoist everything derived from a tile out of the loop over columns
+/// or states, for every type and operation at once, and run out of registers.
+template <class T>
+WK_PORTABLE T opaque(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 8) { asm volatile("" : "+l"(value)); } else { asm volatile("" : "+r"(value)); }
+#endif
+  return value;
+}
+
 /// The rows that one thread handles at a time: `count` of them, `Stride` apart.
 /// Run-time choices of type and operation are made once per tile, not once per row.
 template <int Items, int Stride>
@@ -114,18 +139,22 @@ struct tile {
   static constexpr int stride = Stride;
   using mask = std::conditional_t<(Items > 32), u64, u32>;
 
-  i64 first;
+  u32 first;
   int count;
 
   /// The rows of [first, end) that fall in the tile.
-  WK_PORTABLE static tile within(i64 first, i64 end) {
-    const auto left = static_cast<int>(smaller<i64>(larger<i64>(end - first, 0), i64{Items} * Stride));
-    return {first, (left + Stride - 1) / Stride};
+  WK_PORTABLE static tile within(u32 first, u32 end) {
+    const u32 left = smaller<u32>(larger(end, first) - first, Items * Stride);
+    return {first, static_cast<int>((left + Stride - 1) / Stride)};
   }
 
-  [[nodiscard]] WK_PORTABLE i64 row(int item) const { return first + (i64{item} * Stride); }
+  [[nodiscard]] WK_PORTABLE tile unhoisted() const { return {opaque(first), opaque(count)}; }
 
-  [[nodiscard]] WK_PORTABLE mask all() const { return static_cast<mask>(low_bits(count)); }
+  [[nodiscard]] WK_PORTABLE u32 row(int item) const { return first + (item * Stride); }
+
+  [[nodiscard]] WK_PORTABLE mask all() const {
+    return Items < 32 ? (1U << count) - 1 : static_cast<mask>(low_bits(count));
+  }
 
   template <class Visit>
   WK_PORTABLE void each(Visit visit) const {
@@ -137,6 +166,18 @@ struct tile {
 #else
     for (int item = 0; item < count; ++item) visit(item);
 #endif
+  }
+
+  /// Calls `visit(first_item, part)` on consecutive smaller tiles.
+  template <int PartItems, class Visit>
+  WK_PORTABLE void each_part(Visit visit) const {
+    static_assert(Items % PartItems == 0);
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+    for (int item = 0; item < Items; item += PartItems) {
+      visit(item, tile<PartItems, Stride>{row(item), smaller(larger(count - item, 0), PartItems)});
+    }
   }
 
   /// Transforms one word per row. A GPU does the unused items too, which is cheaper than testing them.

@@ -40,7 +40,7 @@ key_frequencies count_frequencies(const std::vector<u64>& hashes) {
     table[slot] = {tag, table[slot].count + 1};
   }
   key_frequencies frequencies;
-  for (const entry& key : table) frequencies.add_key(key.count);
+  for (const entry& key : table) frequencies.include(key_frequencies::of_key(key.count));
   return frequencies;
 }
 

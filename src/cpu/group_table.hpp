@@ -26,13 +26,8 @@ struct plain_memory {
 
   static i64 add_wrapping(u64* word, u64 value) { return wraps_in_sum(std::exchange(*word, *word + value), value); }
 
-  static void add_float(u64* word, double value) { *word = bits_as<u64>(bits_as<double>(*word) + value); }
-
-  static void multiply(u64* word, double value) { *word = bits_as<u64>(bits_as<double>(*word) * value); }
-
-  static void minimum(u64* word, u64 value) { *word = std::min(*word, value); }
-
-  static void maximum(u64* word, u64 value) { *word = std::max(*word, value); }
+  template <class Operation>
+  static void combine(Operation /*operation*/, u64* word, u64 value) { *word = Operation::apply(*word, value); }
 };
 
 template <class Word>
@@ -93,7 +88,7 @@ class group_table {
     tile_groups groups{.words = static_cast<u64>(program_.word_count), .rows = rows};
     find_groups(keys, rows, groups.numbers);
     groups.states = list_.states.data<u64>();
-    update_states(program_, rows, groups);
+    update_states<true>(program_, rows, groups);
   }
 
   void merge(const group_list& other) {
@@ -104,7 +99,7 @@ class group_table {
       find_groups(other.keys.data<word>() + first, rows, numbers);
       rows.each([&](int item) {
         const u64* from = other.states.data<u64>() + (rows.row(item) * words);
-        merge_group<plain_memory>(program_, {list_.states.data<u64>() + (numbers[item] * words), 1},
+        merge_group<plain_memory, true>(program_, {list_.states.data<u64>() + (numbers[item] * words), 1},
                                   [&](int number) { return from[number]; });
       });
     }
@@ -125,7 +120,7 @@ class group_table {
     const row_tile& rows;
     u32 numbers[row_tile::items];
 
-    template <class Update>
+    template <bool Unrolls, class Update>
     WK_PORTABLE void each(int first_word, u64 mask, Update update) const {
       const auto visit = [&](int item) {
         update(plain_memory{}, state_words{states + (numbers[item] * words) + first_word, 1}, item);

@@ -28,6 +28,13 @@ struct key_plan {
     constexpr u32 bytes[] = {4, 8, 16, 4};
     return bytes[static_cast<int>(width)];
   }
+
+  /// Keys that are already an array of words.
+  static key_plan of_words(const void* words, key_width width) {
+    key_plan plan{.width = width};
+    plan.packed = packed_key::of_words(words, plan.word_bytes());
+    return plan;
+  }
 };
 
 /// Splits values of several whole words, such as long decimals, so that each part is one number or a run of bytes.

@@ -24,12 +24,11 @@ struct key_field {
   u8 text_skip = 0;
   u8 text_take = 0;
 
-  [[nodiscard]] WK_PORTABLE u64 text_value(i64 row) const {
-    const byte_range text = column.bytes(row);
-    const i64 taken = smaller<i64>(text.size - text_skip, text_take);
-    const u64 bytes = taken > 0 ? word_reader({text.first + text_skip, taken}).next() : 0;
-    if (text_take == 8) return bytes;
-    return bytes | (static_cast<u64>(smaller<i64>(text.size, longest_text + 1)) << (8 * text_take));
+  [[nodiscard]] WK_PORTABLE u64 text_value(byte_range text) const {
+    const auto size = static_cast<int>(smaller<i64>(text.size, longest_text + 1));
+    const u64 bytes = leading_words<1>(text.first + smaller<int>(size, text_skip), smaller<int>(larger(size - text_skip, 0), text_take)).words[0];
+if (text_take == 8) return bytes;
+    return bytes | (static_cast<u64>(size) << (8 * text_take));
   }
 };
 
@@ -44,44 +43,42 @@ struct packed_key {
   /// False where a value falls outside its field, which a plan made from a sample allows.
   template <class Word, class Tile>
   WK_PORTABLE bool load(const Tile& rows, Word (&keys)[Tile::items]) const {
-    if constexpr (sizeof(Word) <= 8) {
-      if (is_plain) {
-        fields[0].column.load_packed<Word>(rows, keys);
-        return true;
-      }
-    }
+    if (!is_plain) return encode(rows, keys);
+    fields[0].column.load_packed<Word>(rows, keys);
+    return true;
+  }
+
+  /// `load` for keys that are not plain.
+  template <class Word, class Tile>
+  WK_PORTABLE bool encode(const Tile& rows, Word (&keys)[Tile::items]) const {
     bool fits = true;
     rows.map(keys, [](Word /*key*/) { return Word{0}; });
-    for (int number = 0; number < field_count; ++number) fits &= add_field(fields[number], rows, keys);
+    for (int number = 0; number < field_count; ++number) fits &= add_field(fields[number], rows.unhoisted(), keys);
     return fits;
   }
 
   /// The same keys, read from an array of words.
   static packed_key of_words(const void* words, u32 word_bytes) {
-    packed_key key;
-    const column_ref array = column_ref::array(words, word_bytes);
-    key.is_plain = word_bytes <= 8;
-    key.field_count = key.is_plain ? 1 : 2;
-    for (int half = 0; half < key.field_count; ++half) {
-      key.fields[half] = {.column = key.is_plain ? array : array.limb(half, array.kind),
-                          .limit = ~0ULL,
-                          .place = {.shift = 64U * half}};
-    }
-    return key;
+    return {.fields = {{.column = column_ref::array(words, word_bytes)}}, .field_count = 1, .is_plain = true};
   }
 
  private:
   template <class Word, class Tile>
   WK_PORTABLE static bool add_field(const key_field& field, const Tile& rows, Word (&keys)[Tile::items]) {
     u64 values[Tile::items] = {};
-    const auto valid = field.column.valid_rows(rows);
+    typename Tile::mask valid = 0;
     if (field.column.kind == value_kind::bytes) {
-      rows.each([&](int item) {
-        if ((valid >> item & 1) != 0) values[item] = field.text_value(rows.row(item));
+      valid = field.column.valid_rows(rows);
+      // A pair at a time, since a range takes four registers.
+      rows.template each_part<2>([&](int first, const auto& pair) {
+        byte_range texts[2] = {};
+        field.column.load_ranges(pair, static_cast<u32>(valid >> first), texts);
+        values[first] = field.text_value(texts[0]);
+        values[first + 1] = field.text_value(texts[1]);
       });
-    } else {
-      field.column.load_words(rows, values);
-      make_ordered(field.column, rows, values);
+} else {
+      valid = field.column.load_words(rows, values);
+make_ordered(field.column, rows, values);
     }
     // Beside a full 64-bit range, null takes a 65th bit.
     const Word null_code = field.text_take == 8 ? 0 : static_cast<Word>(field.limit) + 1;

@@ -17,17 +17,27 @@ group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& r
   const auto unsampled = static_cast<double>(rows.population - rows.count);
   const double once = seen.once;
 
-  // Chao's estimate of the keys not seen, for sampling without replacement. It is right for equally common keys.
-  double unseen = 0;
-  if (once > 0 && unsampled > 0) unseen = once * once / ((2.0 * seen.twice) + (once * sampled / unsampled));
+  const double twice = seen.twice;
+
+  // Chao's estimate of the keys not seen, for sampling without replacement. It is right if they are equally common.
+  const auto unseen_given = [&](double pairs) {
+    return once > 0 && unsampled > 0 ? once * once / ((2 * pairs) + (once * sampled / unsampled)) : 0;
+  };
+  double unseen = unseen_given(twice);
+  // The number of pairs is a Poisson count, whose root has a standard deviation of a half.
+  double most_unseen = unseen_given(std::pow(std::max(std::sqrt(twice) - 1.5, 0.0), 2));
 
   const double mean = sampled / (seen.distinct + unseen);
-  const bool skewed = seen.commonest > mean + (6 * std::sqrt(mean)) + 4;
-  // Under skew Chao's is only a lower bound. The upper one gives each unsampled row a singleton's chance of being new.
-  if (skewed) unseen = std::sqrt(unseen * unsampled * once / sampled);
+  const bool is_skewed = seen.commonest > mean + (6 * std::sqrt(mean)) + 4;
+  const double thrice_if_even = 2 * twice * twice / (3 * std::max(once, 1.0));
+  if (is_skewed && seen.thrice > thrice_if_even + (4 * std::sqrt(thrice_if_even)) + 2) {
+    // Under a long tail Chao's is only a lower bound. The upper one gives every row a singleton's chance of being new.
+    most_unseen = unseen_given(0);
+    unseen = std::sqrt(unseen * most_unseen);
+  }
 
-  const auto groups = static_cast<i64>(seen.distinct + unseen);
-  return {.groups = std::clamp<i64>(groups, 1, rows.population), .is_sampled = true, .is_skewed = skewed};
+  const auto with = [&](double more) { return std::clamp<i64>(static_cast<i64>(seen.distinct + more), 1, rows.population); };
+  return {.groups = with(unseen), .most = with(most_unseen), .is_sampled = true, .is_skewed = is_skewed};
 }
 
 }  // namespace warpkey::detail

@@ -51,19 +51,18 @@ struct key_frequencies {
   u32 distinct = 0;
   u32 once = 0;
   u32 twice = 0;
+ u32 thrice = 0;
   u32 commonest = 0;
 
-  WK_PORTABLE void add_key(u32 occurrences) {
-    distinct += static_cast<u32>(occurrences > 0);
-    once += static_cast<u32>(occurrences == 1);
-    twice += static_cast<u32>(occurrences == 2);
-    commonest = larger(commonest, occurrences);
+  WK_PORTABLE static key_frequencies of_key(u32 occurrences) {
+    return {occurrences > 0, occurrences == 1, occurrences == 2, occurrences == 3, occurrences};
   }
 
-  WK_PORTABLE void include(const key_frequencies& other) {
+WK_PORTABLE void include(const key_frequencies& other) {
     distinct += other.distinct;
     once += other.once;
     twice += other.twice;
+ thrice += other.thrice;
     commonest = larger(commonest, other.commonest);
   }
 };
@@ -77,6 +76,8 @@ struct key_sample {
 /// Only ever affects speed.
 struct group_estimate {
   i64 groups = 0;
+  /// What the sample leaves unlikely to be passed.
+  i64 most = 0;
   /// False where there was no sample, and `groups` is just the number of rows.
   bool is_sampled = false;
   /// Some keys are far commoner than the rest.

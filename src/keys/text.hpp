@@ -51,6 +51,39 @@ class word_reader {
 #endif
 };
 
+template <int Count>
+struct text_words {
+  u64 words[Count];
+};
+
+/// `size` bytes, at most `8 * Count`, as `word_reader` would give them. On a GPU it takes no branches.
+template <int Count>
+WK_PORTABLE text_words<Count> leading_words(const u8* first, int size) {
+  text_words<Count> text{};
+#ifdef __CUDA_ARCH__
+  const u32 skew = bits_as<u64>(first) & 7;
+  const u32 end = size == 0 ? 0 : skew + size;
+  u32 halves[(2 * Count) + 2];
+#pragma unroll
+  for (int at = 0; at <= Count; ++at) {
+    const u64 word = 8 * at < end ? load<u64>(first - skew + (8 * at)) : 0;
+    halves[2 * at] = static_cast<u32>(word);
+    halves[(2 * at) + 1] = static_cast<u32>(word >> 32);
+  }
+#pragma unroll
+  for (int at = 0; at <= 2 * Count; ++at) halves[at] = skew >= 4 ? halves[at + 1] : halves[at];
+#pragma unroll
+  for (int at = 0; at < 2 * Count; ++at) {
+    const u32 kept = __funnelshift_lc(~0U, 0, max((8 * size) - (32 * at), 0));
+    text.words[at / 2] |= u64{__funnelshift_r(halves[at], halves[at + 1], 8 * skew) & kept} << (32 * (at % 2));
+  }
+#else
+  word_reader reader({first, size});
+  for (int at = 0; at < Count && !reader.done(); ++at) text.words[at] = reader.next();
+#endif
+  return text;
+}
+
 WK_PORTABLE bool bytes_equal(byte_range a, byte_range b) {
   if (a.size != b.size) return false;
   word_reader left(a);

@@ -16,16 +16,17 @@ struct wide_key {
   const column_ref* spilled = nullptr;
   int part_count = 0;
 
-  [[nodiscard]] WK_PORTABLE column_ref part(int number) const {
-    if (spilled != nullptr) return spilled[number];
-    return inline_parts[number];
+  [[nodiscard]] WK_PORTABLE const column_ref& part(int number) const {
+    return (spilled != nullptr ? spilled : inline_parts)[number];
   }
 
-  [[nodiscard]] WK_PORTABLE u64 hash(i64 row) const {
+  [[nodiscard]] WK_PORTABLE bool is_one_text() const { return part_count == 1 && inline_parts[0].kind == value_kind::bytes; }
+
+[[nodiscard]] WK_PORTABLE u64 hash(i64 row) const {
     constexpr u64 null_word = 0x2545f4914f6cdd1d;
     u64 sum = 0;
     for (int number = 0; number < part_count; ++number) {
-      const column_ref column = part(number);
+      const column_ref& column = part(number);
       if (!column.is_valid(row)) {
         sum = absorb(sum, null_word);
       } else if (column.kind == value_kind::bytes) {
@@ -41,7 +42,7 @@ struct wide_key {
 
   [[nodiscard]] WK_PORTABLE bool equal(i64 a, i64 b) const {
     for (int number = 0; number < part_count; ++number) {
-      const column_ref column = part(number);
+      const column_ref& column = part(number);
       const bool valid = column.is_valid(a);
       if (valid != column.is_valid(b)) return false;
       if (!valid) continue;

@@ -34,7 +34,11 @@ column kept_rows(backend& device, const key_columns& keys, keep which) {
   grouping found(device, keys, program, group_identity::none);
   const u64* picked = found.words()[row_word].data<u64>();
   if (which != keep::none) return order_by_row(device, picked, found.count(), rows, listing::rows);
-  return rows_of_singletons(device, picked, found.words()[size_word].data<u64>(), found.count(), rows);
+
+  const auto is_single = test_codes::equal_to({found.words()[size_word].data()}, 1);
+  const column singles = marked_rows(device, make_bitmap(device, is_single, found.count()), found.count());
+  const column single_rows = gather(device, {type_id::uint64, found.count(), picked}, row_list::of(singles));
+  return order_by_row(device, single_rows.buffers().data.data<u64>(), singles.size(), rows, listing::rows);
 }
 
 }  // namespace

@@ -86,7 +86,8 @@ void grouping::aggregate(std::span<const column_view> columns, i64 rows, const s
 
   const key_plan safe_plan = plan_from_types(parts, overrides.narrowest_key);
   plan_ = safe_plan;
-  group_estimate estimate{.groups = plan_.domain != 0 ? std::min<i64>(rows, plan_.domain) : rows};
+  const i64 bound = plan_.domain != 0 ? std::min<i64>(rows, plan_.domain) : rows;
+  group_estimate estimate{.groups = bound, .most = bound};
   const i64 group_bytes = (plan_.width == key_width::wide ? 8 : plan_.word_bytes()) + (8 * program.word_count);
   const i64 to_sample = overrides.sample_rows.value_or(
       overrides.first_strategy == strategy::automatic ? device_.rows_to_sample(rows, group_bytes) : rows);
@@ -97,7 +98,8 @@ void grouping::aggregate(std::span<const column_view> columns, i64 rows, const s
     plan_ = plan_from_sample(parts, sample, overrides.narrowest_key, largest_domain(device_, program, estimate));
   }
   if (overrides.estimated_groups) {
-    estimate = {.groups = std::clamp<i64>(*overrides.estimated_groups, 1, rows), .is_sampled = true};
+    estimate.groups = estimate.most = std::clamp<i64>(*overrides.estimated_groups, 1, rows);
+    estimate.is_sampled = true;
   }
   device_.report.estimated_groups = estimate.is_sampled ? estimate.groups : -1;
 

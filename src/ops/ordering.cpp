@@ -5,24 +5,48 @@
 namespace warpkey::detail {
 namespace {
 
-buffer mark(backend& device, const u64* rows, const u64* group_sizes, i64 count, i64 population) {
-  buffer bitmap = device.allocate_zeroed<u64>(divide_up(population, 64));
-  device.run(mark_rows{rows, group_sizes, bitmap.data<u64>()}, count);
-  return bitmap;
-}
-
-struct mark_counts {
-  mark_counts(backend& device, const buffer& bitmap, i64 population)
-      : words(divide_up(population, 64)), before(device.allocate<i64>(words + 1)) {
-    device.run(count_marks{bitmap.data<u64>(), before.data<i64>()}, words);
-    device.scan(before.data<i64>(), words);
-    marks = {bitmap.data<u64>(), before.data<i64>()};
+/// A bitmap and the counts of its marks.
+class counted_bitmap {
+ public:
+  counted_bitmap(backend& device, buffer bitmap, i64 bits)
+      : words_(divide_up(bits, 64)), bitmap_(std::move(bitmap)), before_(device.allocate<i64>(words_ + 1)) {
+    device.run(count_marks{bitmap_.data<u64>(), before_.data<i64>()}, words_);
+    device.scan(before_.data<i64>(), words_);
   }
 
-  i64 words;
-  buffer before;
-  ranked_bitmap marks{};
+  [[nodiscard]] ranked_bitmap marks() const { return {bitmap_.data<u64>(), before_.data<i64>()}; }
+
+  [[nodiscard]] const i64* total() const { return before_.data<i64>() + words_; }
+
+ private:
+  i64 words_;
+  buffer bitmap_;
+  buffer before_;
 };
+
+counted_bitmap mark(backend& device, const row_bits& marked, i64 count, i64 bits) {
+  buffer bitmap = device.allocate_zeroed<u64>(divide_up(bits, 64));
+  device.run(mark_rows{marked, bitmap.data<u64>()}, count);
+  return {device, std::move(bitmap), bits};
+}
+
+void order(backend& device, const ordering_job& job) {
+  if (job.count == 0 || device.try_order_small(job)) return;
+  const i64 rows_per_group = job.population / job.count;
+  if (rows_per_group > 128) {
+    // A bit for every row would dwarf the groups.
+    const counted_bitmap directory = mark(device, {job.rows, 6}, job.count, divide_up(job.population, 64));
+    const row_bits bits{job.rows, 0, directory.marks()};
+    device.run(place_groups{job, bits, mark(device, bits, job.count, 64 * job.count).marks()}, job.count);
+    return;
+  }
+  const counted_bitmap rows = mark(device, {job.rows}, job.count, job.population);
+  if (rows_per_group < 16 && !job.lists_groups) {
+    device.run(list_marked_rows{rows.marks(), job.output, job.output_width}, job.population);
+  } else {
+    device.run(place_groups{job, {job.rows}, rows.marks()}, job.count);
+  }
+}
 
 }  // namespace
 
@@ -30,31 +54,17 @@ column order_by_row(backend& device, const u64* rows, i64 count, i64 population,
   const data_type type = index_type(device, population);
   const auto width = static_cast<u32>(byte_width(type));
   buffer output = device.allocate(count * width);
-  const ordering_job job{rows, count, population, output.data(), width, wanted == listing::groups};
-  if (count > 0 && !device.try_order_small(job)) {
-    const buffer bitmap = mark(device, rows, nullptr, count, population);
-    const mark_counts counted(device, bitmap, population);
-    constexpr i64 rows_per_scattered_write = 16;
-    if (wanted == listing::rows && count * rows_per_scattered_write > population) {
-      device.run(list_marked_rows{counted.marks, output.data(), width}, population);
-    } else {
-      device.run(place_groups{job, counted.marks}, count);
-    }
-  }
+  order(device, {rows, count, population, output.data(), width, wanted == listing::groups});
   return make_column(device, type, count, std::move(output));
 }
 
-column rows_of_singletons(backend& device, const u64* rows, const u64* group_sizes, i64 count, i64 population) {
-  return marked_rows(device, mark(device, rows, group_sizes, count, population), population);
-}
-
-column marked_rows(backend& device, const buffer& bitmap, i64 population) {
-  const mark_counts counted(device, bitmap, population);
-  const i64 count = device.read(counted.marks.before + counted.words);
+column marked_rows(backend& device, buffer bitmap, i64 population) {
+  const counted_bitmap counted(device, std::move(bitmap), population);
+  const i64 count = device.read(counted.total());
   const data_type type = index_type(device, population);
   const auto width = static_cast<u32>(byte_width(type));
   buffer output = device.allocate(count * width);
-  device.run(list_marked_rows{counted.marks, output.data(), width}, population);
+  device.run(list_marked_rows{counted.marks(), output.data(), width}, population);
   return make_column(device, type, count, std::move(output));
 }
 

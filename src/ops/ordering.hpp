@@ -11,10 +11,7 @@ enum class listing : u8 { rows, groups };
 /// Given one distinct row for each of `count` groups: those rows in ascending order, or the groups in that order.
 column order_by_row(backend& device, const u64* rows, i64 count, i64 population, listing wanted);
 
-/// In ascending order, the rows of the groups that have only one.
-column rows_of_singletons(backend& device, const u64* rows, const u64* group_sizes, i64 count, i64 population);
-
 /// The positions of the set bits, in ascending order.
-column marked_rows(backend& device, const buffer& bitmap, i64 population);
+column marked_rows(backend& device, buffer bitmap, i64 population);
 
 }  // namespace warpkey::detail

@@ -51,8 +51,8 @@ table filter(context& ctx, const table_view& input, const column_view& mask) {
     throw invalid_argument("lengths differ: the mask has " + std::to_string(mask.size) + " rows, but the table has " +
                            std::to_string(input.rows()));
   }
-  const buffer bitmap = make_bitmap(device, gather_bits{ref_of(mask), {column_ref::row_numbers()}, true}, mask.size);
-  return gather(device, input, row_list::of(marked_rows(device, bitmap, mask.size)));
+  buffer bitmap = make_bitmap(device, gather_bits{ref_of(mask), {column_ref::row_numbers()}, true}, mask.size);
+  return gather(device, input, row_list::of(marked_rows(device, std::move(bitmap), mask.size)));
 }
 
 }  // namespace warpkey

@@ -19,6 +19,30 @@ struct state_value {
   u64 words[most_state_words];
 };
 
+// The operations on one word that need no more than its old value.
+
+struct float_sum {
+  static constexpr u64 identity = empty_float_sum;
+
+  WK_PORTABLE static u64 apply(u64 a, u64 b) { return bits_as<u64>(bits_as<double>(a) + bits_as<double>(b)); }
+};
+
+struct float_product {
+  WK_PORTABLE static u64 apply(u64 a, u64 b) { return bits_as<u64>(bits_as<double>(a) * bits_as<double>(b)); }
+};
+
+struct least {
+  static constexpr u64 identity = ~0ULL;
+
+  WK_PORTABLE static u64 apply(u64 a, u64 b) { return smaller(a, b); }
+};
+
+struct greatest {
+  static constexpr u64 identity = 0;
+
+  WK_PORTABLE static u64 apply(u64 a, u64 b) { return larger(a, b); }
+};
+
 /// -1, 0 or 1: how many times 2^64 the wrapped sum of two signed words is short of the true one.
 WK_PORTABLE i64 wraps_in_sum(u64 a, u64 b) {
   const u64 sum = a + b;
@@ -68,47 +92,57 @@ WK_PORTABLE void merge_best_row(u64* target, u64 row, const column_ref& ranked, 
 
 template <class Memory>
 WK_PORTABLE void merge_moments(state_words target, const state_value& from) {
-  const auto [count, own_pivot, deviations, squares] = from.words;
-  if (count == 0) return;
+  const u64 count = from.words[0];
+  const u64 own_pivot = from.words[1];
+  const auto deviations = bits_as<double>(from.words[2]);
+  const auto squares = bits_as<double>(from.words[3]);
+if (count == 0) return;
   u64 pivot = Memory::read(target[1]);
   if (pivot == no_pivot) pivot = Memory::replace(target[1], no_pivot, own_pivot);
   if (pivot == no_pivot) pivot = own_pivot;
   const double shift = bits_as<double>(own_pivot) - bits_as<double>(pivot);
-  const double shifted = bits_as<double>(deviations) + (static_cast<double>(count) * shift);
+  const double shifted = deviations + (static_cast<double>(count) * shift);
   Memory::add(target[0], count);
-  Memory::add_float(target[2], shifted);
-  Memory::add_float(target[3], bits_as<double>(squares) + (shift * (bits_as<double>(deviations) + shifted)));
+  Memory::combine(float_sum{}, target[2], bits_as<u64>(shifted));
+  Memory::combine(float_sum{}, target[3], bits_as<u64>(squares + (shift * (deviations + shifted))));
 }
 
 /// `target` starts at the state's own first word.
 template <class Memory>
-WK_PORTABLE_CALL void merge_state(state_op op, const column_ref* ranked, state_words target, state_value from) {
+WK_PORTABLE void merge_state(state_op op, const column_ref& ranked, state_words target, const state_value& from) {
   const u64 word = from.words[0];
   switch (op) {
     case state_op::count:
     case state_op::add: return Memory::add(target[0], word);
     case state_op::add_wide: return merge_wide_sum<Memory>(target, word, static_cast<i64>(from.words[1]));
-    case state_op::add_float: return Memory::add_float(target[0], bits_as<double>(word));
-    case state_op::multiply: return Memory::multiply(target[0], bits_as<double>(word));
-    case state_op::minimum: return Memory::minimum(target[0], word);
-    case state_op::maximum: return Memory::maximum(target[0], word);
+    case state_op::add_float: return Memory::combine(float_sum{}, target[0], word);
+    case state_op::multiply: return Memory::combine(float_product{}, target[0], word);
+    case state_op::minimum: return Memory::combine(least{},target[0], word);
+    case state_op::maximum: return Memory::combine(greatest{},target[0], word);
     case state_op::least_row:
     case state_op::greatest_row:
-      return merge_best_row<Memory>(target[0], word, *ranked, op == state_op::least_row ? -1 : 1);
+      return merge_best_row<Memory>(target[0], word, ranked, op == state_op::least_row ? -1 : 1);
     case state_op::moments: return merge_moments<Memory>(target, from);
   }
 }
 
-/// Merges all of a group's states into `target`. `source(w)` reads the group's word `w`.
-template <class Memory, class Source>
+/// `source(w)` reads a group's word `w`.
+template <class Source>
+WK_PORTABLE state_value read_state(state s, Source source) {
+  state_value value{};
+  for (int word = 0; word < most_state_words; ++word) {
+    if (word < words_of(s.op)) value.words[word] = source(s.first_word + word);
+  }
+  return value;
+}
+
+/// Merges all of a group's states into `target`.
+template <class Memory, bool AnyProgram, class Source>
 WK_PORTABLE void merge_group(const state_program& program, state_words target, Source source) {
   for (int number = 0; number < program.state_count; ++number) {
     const state s = program.states[number];
-    state_value from{};
-    for (int word = 0; word < most_state_words; ++word) {
-      if (word < words_of(s.op)) from.words[word] = source(s.first_word + word);
-    }
-    merge_state<Memory>(s.op, &program.ranked[s.ranked], {target[s.first_word], target.stride}, from);
+ if (!AnyProgram && !is_common(s.op)) continue;
+    merge_state<Memory>(s.op, program.ranked[s.ranked], {target[s.first_word], target.stride}, read_state(s, source));
   }
 }
 

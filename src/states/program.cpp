@@ -75,6 +75,11 @@ int state_program::witness_word() const {
   return -1;
 }
 
+bool state_program::is_common() const {
+  return !is_merge &&
+         std::ranges::all_of(std::span(states, state_count), [](const state& s) { return detail::is_common(s.op); });
+}
+
 bool state_program::has_float_updates() const {
   return std::ranges::any_of(std::span(states, state_count), [](const state& s) {
     return s.op == state_op::add_float || s.op == state_op::multiply || s.op == state_op::moments;

@@ -10,9 +10,9 @@ enum class state_op : u8 {
   add,        ///< of integers that cannot overflow
   add_wide,   ///< a wrapping signed sum, and how many times 2^64 it is short
   add_float,  ///< starts at -0.0, which no sum of values returns to
-  multiply,
-  minimum,  ///< of ordered codes
+  minimum,    ///< of ordered codes
   maximum,
+  multiply,
   least_row,  ///< the first row with the least value in a ranked column
   greatest_row,
   moments,  ///< a count, a pivot taken from the group, and the sums of deviations from it and of their squares
@@ -22,6 +22,8 @@ inline constexpr int most_state_words = 4;
 inline constexpr u64 no_row = ~0ULL;
 inline constexpr u64 no_pivot = ~0ULL;
 inline constexpr u64 empty_float_sum = sign_bit;
+
+WK_PORTABLE constexpr bool is_common(state_op op) { return op <= state_op::maximum; }
 
 WK_PORTABLE constexpr int words_of(state_op op) {
   if (op == state_op::moments) return most_state_words;
@@ -72,6 +74,9 @@ struct state_program {
 
   /// A word that leaves its identity as soon as its group has a row, or -1.
   [[nodiscard]] int witness_word() const;
+
+  /// Whether it only counts, adds and takes extremes of rows. Kernels for such programs need fewer registers.
+  [[nodiscard]] bool is_common() const;
 
   /// Whether every row writes to a float in its group, so that few groups mean contention.
   [[nodiscard]] bool has_float_updates() const;

@@ -14,7 +14,7 @@ class operand_tile {
   typename Tile::mask valid = 0;
 
   WK_PORTABLE void prepare(const state_program& program, state s, const Tile& rows) {
-    if (s.operand == state::no_operand) {
+    if (s.operand == state::no_operand || program.is_merge) {
       valid = rows.all();
       return;
     }
@@ -23,8 +23,7 @@ class operand_tile {
     if (s.operand != loaded_ || (shape_ != shape::integer && shape_ != wanted)) {
       loaded_ = s.operand;
       shape_ = shape::integer;
-      if (s.op != state_op::count) column.load_words(rows, values);
-      valid = column.valid_rows(rows);
+      valid = s.op == state_op::count ? column.valid_rows(rows) : column.load_words(rows, values);
       if (column.kind == value_kind::row_number) rows.map(values, [&](u64 row) { return row + program.first_row; });
     }
     if (shape_ == wanted) return;
@@ -50,28 +49,36 @@ class operand_tile {
   shape shape_ = shape::integer;
 };
 
-template <class Memory>
-WK_PORTABLE_CALL void merge_row(const state_program& program, state_words target, i64 row) {
-  merge_group<Memory>(program, target, [&](int word) { return load<u64>(program.operands[word].data + (8 * row)); });
-}
+/// The update that combines each item's value into one word. A back end may recognise it and do a tile at once.
+template <class Operation, int Items>
+struct combining {
+  const u64 (&values)[Items];
 
-/// `groups.each(word, mask, update)` calls `update(memory, state_words, item)` for the items in `mask`, with the
-/// words of that item's group from `word` on.
-template <class Tile, class Groups>
-WK_PORTABLE void update_states(const state_program& program, const Tile& rows, const Groups& groups) {
-  if (program.is_merge) {
-    groups.each(0, rows.all(), [&](auto memory, state_words target, int item) {
-      merge_row<decltype(memory)>(program, target, rows.row(item));
-    });
-    return;
+  [[nodiscard]] WK_PORTABLE u64 value(int item) const {
+    // Adding zero turns -0.0 into 0.0, which keeps -0.0 for the sum of nothing.
+    return std::is_same_v<Operation, float_sum> ? float_sum::apply(values[item], 0) : values[item];
   }
+
+  template <class Memory>
+  WK_PORTABLE void operator()(Memory /*memory*/, state_words target, int item) const {
+    Memory::combine(Operation{}, target[0], value(item));
+  }
+};
+
+/// `groups.each<Unrolls>(word, mask, update)` calls `update(memory, state_words, item)` for the items in `mask`, with
+/// the words of that item's group from `word` on. Only short updates are worth unrolling.
+/// Without `AnyProgram`, the program must be `is_common()`.
+template <bool AnyProgram, class Tile, class Groups>
+WK_PORTABLE void update_states(const state_program& program, const Tile& located, const Groups& groups) {
   operand_tile<Tile> operand;
   for (int number = 0; number < program.state_count; ++number) {
     const state s = program.states[number];
+    const Tile rows = located.unhoisted();
     operand.prepare(program, s, rows);
     const auto& values = operand.values;
-    const auto apply = [&](auto update) { groups.each(s.first_word, operand.valid, update); };
-    switch (s.op) {
+    const auto apply = [&](auto update) { groups.template each<true>(s.first_word, operand.valid, update); };
+    // Merging and the rarer operations share the general route at the end.
+    switch (AnyProgram && program.is_merge ? state_op::moments : s.op) {
       case state_op::count:
         apply([&](auto memory, state_words target, int /*item*/) { memory.increment(target[0]); });
         break;
@@ -85,23 +92,21 @@ WK_PORTABLE void update_states(const state_program& program, const Tile& rows, c
         });
         break;
       }
-      case state_op::add_float:
-        // Adding zero turns -0.0 into 0.0, which keeps -0.0 for the sum of nothing.
-        apply([&](auto memory, state_words target, int item) {
-          memory.add_float(target[0], bits_as<double>(values[item]) + 0.0);
-        });
-        break;
-      case state_op::minimum:
-        apply([&](auto memory, state_words target, int item) { memory.minimum(target[0], values[item]); });
-        break;
-      case state_op::maximum:
-        apply([&](auto memory, state_words target, int item) { memory.maximum(target[0], values[item]); });
-        break;
-      default:
-        apply([&](auto memory, state_words target, int item) {
-          const state_value own{{s.op == state_op::moments ? 1 : values[item], values[item]}};
-          merge_state<decltype(memory)>(s.op, &program.ranked[s.ranked], target, own);
-        });
+      case state_op::add_float: apply(combining<float_sum, Tile::items>{values}); break;
+case state_op::minimum: apply(combining<least, Tile::items>{values}); break;
+case state_op::maximum: apply(combining<greatest, Tile::items>{values}); break;
+default:
+        if constexpr (AnyProgram) {
+          groups.template each<false>(s.first_word, operand.valid, [&](auto memory, state_words target, int item) {
+            const u64 value = pick(values, item);
+            const auto earlier = [&](int word) {
+              return load<u64>(program.operands[word].data + (u64{8} * rows.row(item)));
+            };
+            state_value own{{s.op == state_op::moments ? 1 : value, value, 0, 0}};
+ if (program.is_merge) own = read_state(s, earlier);
+merge_state<decltype(memory)>(s.op, program.ranked[s.ranked], target, own);
+          });
+        }
     }
   }
 }

@@ -16,8 +16,8 @@ struct ordering_job {
   /// The output lists the groups' own numbers, not their rows.
   bool lists_groups;
 
-  WK_PORTABLE void place(i64 group, i64 rank) const {
-    store_word(output, rank, output_width, lists_groups ? group : rows[group]);
+  WK_PORTABLE void place(u64 group, u64 row, i64 rank) const {
+    store_word(output, rank, output_width, lists_groups ? group : row);
   }
 };
 
@@ -33,15 +33,26 @@ struct ranked_bitmap {
   }
 };
 
-struct mark_rows {
+/// The bit that stands for each group's row.
+struct row_bits {
   const u64* rows;
-  /// Where set, only groups of size 1 are marked.
-  const u64* group_sizes;
+  u32 shift = 0;
+  /// Where set, the bitmap leaves out the words that this one does not mark.
+  ranked_bitmap directory = {};
+
+  WK_PORTABLE u64 operator[](i64 group) const {
+    const u64 row = rows[group] >> shift;
+    return directory.words == nullptr ? row : (directory.rank(row / 64) * 64) + (row % 64);
+  }
+};
+
+struct mark_rows {
+  row_bits bits;
   u64* words;
 
   WK_PORTABLE void operator()(i64 group) const {
-    if (group_sizes == nullptr || group_sizes[group] == 1)
-      atomic_or(words + (rows[group] / 64), 1ULL << rows[group] % 64);
+    const u64 bit = bits[group];
+    atomic_or(words + (bit / 64), 1ULL << bit % 64);
   }
 };
 
@@ -54,9 +65,10 @@ struct count_marks {
 
 struct place_groups {
   ordering_job job;
+  row_bits bits;
   ranked_bitmap marks;
 
-  WK_PORTABLE void operator()(i64 group) const { job.place(group, marks.rank(job.rows[group])); }
+  WK_PORTABLE void operator()(i64 group) const { job.place(group, job.rows[group], marks.rank(bits[group])); }
 };
 
 /// Runs on every row, and so writes in order where `place_groups` would scatter.

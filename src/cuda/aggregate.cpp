@@ -1,0 +1,69 @@
+#include "cuda/aggregate.hpp"
+
+#include <algorithm>
+
+#include "cuda/knob.hpp"
+#include "cuda/table_pass.hpp"
+
+namespace warpkey::detail::cuda {
+namespace {
+
+constexpr i64 growth = 16;
+
+bool needs_pieces(const cuda_backend& device, const aggregate_job& job) {
+  const i64 groups = job.estimate.groups;
+  // Wide keys need their one table anyway, so only states that outgrow the cache make partitioning pay.
+  if (job.wide != nullptr) return groups * 8 * job.program.word_count > device.cache_bytes() / 2;
+  // Filling a table costs more than finding in it, so mostly new keys are partitioned sooner.
+  const bool is_mostly_new = job.estimate.is_sampled && job.rows < 8 * groups;
+  return groups > cached_groups(device, job) / (is_mostly_new ? knob("new", 3) : 1);
+}
+
+/// Names each row's group by one of its rows, and partitions on that number. Only the lookup is then random access.
+std::optional<groups> aggregate_wide_by_pieces(cuda_backend& device, const aggregate_job& job) {
+  const buffer representatives = device.allocate<u32>(job.rows);
+  const state_program no_states;
+  aggregate_job lookup{job.rows, job.keys, job.wide, no_states, job.estimate, false};
+  for (;; raise_estimate(device, lookup, growth * lookup.estimate.most)) {
+    table_pass table(device, lookup, false);
+    table.add_all_rows(representatives.data<u32>());
+    const step_outcome outcome = table.emit({}, 0, 0);
+    if (outcome.has_overflowed) continue;
+    lookup.estimate.groups = lookup.estimate.most = outcome.groups;
+    break;
+  }
+  const key_plan numbers = key_plan::of_words(representatives.data(), key_width::bits32);
+  return aggregate_by_pieces(device, {job.rows, numbers, nullptr, job.program, lookup.estimate, job.wants_keys});
+}
+
+}  // namespace
+
+std::optional<groups> aggregate(cuda_backend& device, const aggregate_job& job) {
+  const bool is_wide = job.keys.width == key_width::wide;
+  const i64 cached = cached_groups(device, job);
+  strategy first = device.overrides.first_strategy;
+  if (first == strategy::direct && job.keys.domain == 0) first = strategy::automatic;
+  const bool is_direct = job.keys.domain != 0 && (first == strategy::automatic || first == strategy::direct);
+
+  for (aggregate_job attempt = job;; first = strategy::automatic) {
+    if (first == strategy::partitioned || (first == strategy::automatic && !is_direct && needs_pieces(device, attempt))) {
+      device.report.used = strategy::partitioned;
+      return is_wide ? aggregate_wide_by_pieces(device, attempt) : aggregate_by_pieces(device, attempt);
+    }
+
+    table_pass table(device, attempt, is_direct);
+    table.add_all_rows();
+    device.report.used = table.is_on_chip() || first == strategy::local ? strategy::local : strategy::global;
+    if (is_direct) device.report.used = strategy::direct;
+    groups result = allocate_groups(device, table.most_groups(), job);
+    const step_outcome outcome = table.emit(result, 0, table.most_groups());
+    if (outcome.is_outside_plan) return std::nullopt;
+    result.count = outcome.groups;
+    if (!outcome.has_overflowed) return result;
+
+    const i64 tried = attempt.estimate.groups;
+    raise_estimate(device, attempt, tried < cached / 2 ? cached : growth * std::max(tried, cached));
+  }
+}
+
+}  // namespace warpkey::detail::cuda

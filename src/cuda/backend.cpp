@@ -1,0 +1,114 @@
+#include "cuda/backend.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cuda/aggregate.hpp"
+#include "cuda/knob.hpp"
+#include "cuda/sample.hpp"
+#include "cuda/tasks.hpp"
+
+namespace warpkey::detail::cuda {
+
+cuda_backend::cuda_backend(int index, stream_handle stream, std::shared_ptr<allocator> memory)
+    : backend(device::cuda(index), stream, std::move(memory)), kernels{stream, limits_of(index)} {}
+
+void cuda_backend::wait() {
+  const device_scope scope(location.index);
+  check(cudaStreamSynchronize(stream), "waiting for the stream");
+}
+
+void cuda_backend::clear(void* target, std::size_t bytes) {
+  const device_scope scope(location.index);
+  if (bytes != 0) check(cudaMemsetAsync(target, 0, bytes, stream), "clearing device memory");
+}
+
+void cuda_backend::copy(void* target, const void* source, std::size_t bytes) {
+  const device_scope scope(location.index);
+  if (bytes != 0) check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream), "copying memory");
+}
+
+void cuda_backend::upload(void* target, const void* host, std::size_t bytes) {
+  copy(target, host, bytes);
+  // The source may be pinned, and then the copy has not read it yet.
+  wait();
+}
+
+void cuda_backend::download(void* host, const void* source, std::size_t bytes) {
+  const bool is_small = bytes <= mailbox::bytes;
+  copy(is_small ? mail.as<u8>() : host, source, bytes);
+  wait();
+  if (is_small) std::copy_n(mail.as<u8>(), bytes, static_cast<u8*>(host));
+}
+
+bool cuda_backend::can_read(const void* address) const {
+  const device_scope scope(location.index);
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address), "locating a pointer");
+  if (attributes.type == cudaMemoryTypeUnregistered) return false;
+  return attributes.type != cudaMemoryTypeDevice || attributes.device == location.index;
+}
+
+void cuda_backend::run(const row_task& task, i64 count) {
+  const device_scope scope(location.index);
+  launch_task(kernels, task, count);
+}
+
+void cuda_backend::scan(i64* values, i64 count) {
+  const device_scope scope(location.index);
+  const buffer partial_sums = allocate<i64>(most_scan_blocks);
+  launch_scan(kernels, values, count, partial_sums.data<i64>());
+}
+
+bool cuda_backend::try_order_small(const ordering_job& job) {
+  if (job.population > most_small_ordering_rows) return false;
+  const device_scope scope(location.index);
+  launch_small_ordering(kernels, job);
+  return true;
+}
+
+key_sample cuda_backend::sample(std::span<const column_ref> parts, const sample_rows& rows) {
+  const device_scope scope(location.index);
+  const stored_wide_key wide(*this, parts);
+  const buffer scratch = allocate<sample_scratch>(1);
+  auto* ranges = mail.as<sample_ranges>();
+  launch_sample(kernels, {wide.key, rows, scratch.data<sample_scratch>(), ranges, mail.expect_signals(sample_shards)});
+  key_sample result;
+  for (const u64 signal : std::span(mail.await_signals(sample_shards, stream), sample_shards)) {
+    const auto shard = bits_as<shard_signal>(signal);
+    result.frequencies.include({static_cast<u32>(shard.distinct), static_cast<u32>(shard.once), static_cast<u32>(shard.twice),
+                                static_cast<u32>(shard.thrice), static_cast<u32>(shard.commonest)});
+  }
+  std::copy_n(ranges->parts, std::min<std::size_t>(parts.size(), packed_key::capacity), result.ranges);
+return result;
+}
+
+std::optional<groups> cuda_backend::aggregate(const aggregate_job& job) {
+  const device_scope scope(location.index);
+  return cuda::aggregate(*this, job);
+}
+
+// Random access stays fast up to about two thirds of L2; streaming input takes the rest.
+i64 cuda_backend::cache_bytes() const { return static_cast<i64>(knob("cache", 0.64) * kernels.limits.l2_bytes); }
+
+i64 cuda_backend::rows_to_sample(i64 rows, i64 group_bytes) const {
+  // A table with room for every row is then cheaper to clear than a sample is to wait for.
+  const bool fits_unsampled = rows * std::max<i64>(group_bytes, 8) <= knob("unsampled", 0.5) * cache_bytes();
+  return fits_unsampled ? 0 : std::max<i64>(rows / 32, 1024);
+}
+
+i64 cuda_backend::shared_bytes(int blocks) const {
+  constexpr int reserved_per_block = 1024;
+  const device_limits& limits = kernels.limits;
+  const auto available = static_cast<std::size_t>(
+      std::min(limits.block_shared_bytes, (limits.processor_shared_bytes / blocks) - reserved_per_block));
+  return static_cast<i64>(std::min(available, overrides.local_memory_bytes.value_or(available))) - static_shared_bytes;
+}
+
+std::unique_ptr<backend> make_backend(int index, stream_handle stream, std::shared_ptr<allocator> memory) {
+  limits_of(index);
+  const device_scope scope(index);
+  return std::make_unique<cuda_backend>(index, stream, std::move(memory));
+}
+
+}  // namespace warpkey::detail::cuda

@@ -1,0 +1,211 @@
+// The partitioned strategy: split rows until each piece's groups fit in shared memory.
+#include <algorithm>
+#include <bit>
+#include <utility>
+#include <vector>
+
+#include "cuda/aggregate.hpp"
+#include "cuda/knob.hpp"
+#include "cuda/partition.hpp"
+#include "cuda/pieces.hpp"
+#include "cuda/table_pass.hpp"
+
+namespace warpkey::detail::cuda {
+namespace {
+
+u32 bits_to_count(i64 count) { return static_cast<u32>(std::bit_width(static_cast<u64>(std::max<i64>(count, 2) - 1))); }
+
+/// A job's rows, moved so that each piece is contiguous.
+class partitioned_rows {
+ public:
+  partitioned_rows(cuda_backend& device, const aggregate_job& job, hasher::use purpose, u32 bits)
+      : device_(device), rows_(static_cast<u32>(job.rows)), word_bytes_(job.keys.word_bytes()) {
+    const u32 fine_bits = bits > most_fanout_bits ? (bits + knob("fine_up", 1)) / 2 : 0;
+    scheme_ = {hasher(purpose, device.overrides.constant_hash), bits - fine_bits, fine_bits};
+    // The status and the counts, then the cursors and starts.
+    constexpr i64 status_words = sizeof(step_status) / sizeof(u32);
+    const i64 count = pieces();
+    bookkeeping_ = device.allocate<u32>(status_words + (4 * count) + 1);
+    u32* counts = bookkeeping_.data<u32>() + status_words;
+    starts_ = counts + (3 * count);
+    device.clear(bookkeeping_.data(), (status_words + count) * sizeof(u32));
+    launch_histogram(device.kernels, word_bytes_, {job.keys.packed, scheme_, rows_, counts, status()});
+    if (job.keys.is_guess && device.read(&status()->is_outside_plan) != 0) return;
+
+    const u32 tile_rows = scatter_tile_rows(word_bytes_);
+    const i64 fine_tiles = (rows_ / tile_rows) + (1 << scheme_.coarse_bits);
+    const buffer tiles = device.allocate<fine_tile>(fine_tiles);
+    const layout_args layout{
+        counts, scheme_, tile_rows, starts_, counts + count, counts + (2 * count), tiles.data<fine_tile>()};
+    launch_layout(device.kernels, layout);
+    moved_ = scatter(job.keys.packed, job.program, layout.coarse_cursors, nullptr, divide_up(rows_, tile_rows));
+    if (fine_bits == 0) return;
+    moved_ = scatter(packed_key::of_words(moved().keys.data(), word_bytes_), moved().program, layout.fine_cursors,
+                     layout.tiles, fine_tiles);
+  }
+
+  /// False where a key fell outside the plan, and nothing was moved.
+  [[nodiscard]] bool fits_plan() const { return moved_ != nullptr; }
+
+  [[nodiscard]] const moved_rows& moved() const { return *moved_; }
+
+  [[nodiscard]] u32 pieces() const { return scheme_.pieces(); }
+
+  [[nodiscard]] const u32* starts() const { return starts_; }
+
+  [[nodiscard]] step_status* status() const { return bookkeeping_.data<step_status>(); }
+
+ private:
+  std::unique_ptr<moved_rows> scatter(const packed_key& keys, const state_program& program, u32* cursors,
+                                      const fine_tile* tiles, i64 tile_count) {
+    auto target = std::make_unique<moved_rows>(device_, rows_, word_bytes_, program);
+    const bool is_fine = tiles != nullptr;
+    scatter_args args{.keys = keys,
+                      .operand_count = program.operand_count,
+                      .target_keys = target->keys.data(),
+                      .hash = scheme_.hash,
+                      .digit_shift = 32 - scheme_.coarse_bits - (is_fine ? scheme_.fine_bits : 0),
+                      .digits = 1U << (is_fine ? scheme_.fine_bits : scheme_.coarse_bits),
+                      .rows = rows_,
+                      .cursors = cursors,
+                      .tiles = tiles,
+                      .prefetch = knob("scatter_prefetch", 1) != 0};
+    std::ranges::copy(program.operands, args.sources);
+    std::ranges::copy(target->program.operands, args.targets);
+    launch_scatter(device_.kernels, word_bytes_, tile_count, args);
+    return target;
+  }
+
+  cuda_backend& device_;
+  u32 rows_;
+  u32 word_bytes_;
+  piece_scheme scheme_{};
+  buffer bookkeeping_;
+  u32* starts_ = nullptr;
+  std::unique_ptr<moved_rows> moved_;
+};
+
+u32 piece_slots(const cuda_backend& device, const aggregate_job& job) {
+  const i64 bytes = std::min<i64>(device.shared_bytes(piece_blocks_per_processor), knob("piece_bytes", 1e9));
+  return static_cast<u32>(bytes / piece_slot_bytes(job.keys.word_bytes(), job.program.word_count) / 2 * 2);
+}
+
+/// Enough pieces for their groups to fit, and for every block to have several unless one pass would do.
+u32 piece_bits(const cuda_backend& device, const aggregate_job& job) {
+  const i64 groups = job.estimate.most;
+  const u32 to_fit = bits_to_count(divide_up(groups, piece_slots(device, job) * knob("piece_load", 0.55)));
+  if (to_fit <= most_fanout_bits)
+    return std::min<u32>(most_fanout_bits, std::max(to_fit, bits_to_count(job.rows / 4096)));
+  return std::max(to_fit, std::min<u32>(knob("least_bits", 12), bits_to_count(job.rows / 4096)));
+}
+
+/// Aggregates the pieces that did not fit in one global table, and appends its groups to `result`.
+std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& job, const partitioned_rows& rows,
+                                   const row_segment* segments, const groups& result,
+                                   i64 capacity) {
+  const step_status status = device.read(rows.status());
+ const key_plan keys = key_plan::of_words(rows.moved().keys.data(), job.keys.width);
+  const i64 guess = std::min<i64>(status.deferred_rows, i64{status.deferred_pieces} * piece_slots(device, job));
+  aggregate_job rest{status.deferred_rows,       keys,          nullptr, rows.moved().program,
+                     {guess, guess, true, true}, job.wants_keys};
+  for (;; raise_estimate(device, rest, 16 * rest.estimate.groups)) {
+    table_pass table(device, rest, false);
+    table.add_segments(segments, status.deferred_segments);
+    const step_outcome emitted = table.emit(result, status.groups, capacity);
+    if (emitted.is_outside_plan) return std::nullopt;
+    if (!emitted.has_overflowed) return emitted.groups;
+  }
+}
+
+std::optional<groups> aggregate_in_pieces(cuda_backend& device, const aggregate_job& job, u32 bits) {
+  const partitioned_rows rows(device, job, hasher::use::pieces, bits);
+  if (!rows.fits_plan()) return std::nullopt;
+  const buffer deferred = device.allocate<row_segment>((job.rows / deferred_segment_rows) + rows.pieces());
+  // One block takes a whole piece, so a long one would hold up the rest.
+  const auto most_rows = static_cast<u32>(std::max<i64>(knob("most_rows", 32768), 2 * job.rows / rows.pieces()));
+
+  constexpr i64 spare_groups = 1024;
+  for (i64 capacity = std::min(job.rows, job.estimate.most + spare_groups);; ++device.report.retries) {
+    groups result = allocate_groups(device, capacity, job);
+    launch_pieces(device.kernels, job.keys.word_bytes(),
+                  {.keys = rows.moved().keys.data(),
+                   .program = rows.moved().program,
+                   .starts = rows.starts(),
+                   .pieces = rows.pieces(),
+                   .table = shared_shape::of(piece_slots(device, job), 1, 64),
+                   .most_rows = most_rows,
+                   .hash = hasher(hasher::use::table, device.overrides.constant_hash),
+                   .output = output_into(device, result, 0, capacity, job.keys.word_bytes(), rows.status()),
+                   .deferred = deferred.data<row_segment>(),
+                   .prefetch = knob("piece_prefetch", 1) != 0});
+    const step_outcome outcome = await_outcome(device);
+ result.count = outcome.groups;
+ if (outcome.has_deferred) {
+      const auto more = finish_deferred(device, job, rows, deferred.data<row_segment>(), result, capacity);
+      if (!more) return std::nullopt;
+      result.count += *more;
+    }
+    if (result.count <= capacity || (!job.wants_keys && result.words.empty())) return result;
+    capacity = result.count;
+    device.clear(rows.status(), sizeof(step_status));
+  }
+}
+
+groups concatenate(cuda_backend& device, const aggregate_job& job, const std::vector<groups>& parts) {
+  i64 total = 0;
+  for (const groups& part : parts) total += part.count;
+  groups whole = allocate_groups(device, total, job);
+  for (const groups& part : parts) {
+    const auto append = [&](const buffer& target, const buffer& source, i64 width) {
+      device.copy(target.data() + (whole.count * width), source.data(), part.count * width);
+    };
+    if (job.wants_keys) append(whole.keys, part.keys, job.keys.word_bytes());
+    for (std::size_t word = 0; word < whole.words.size(); ++word) append(whole.words[word], part.words[word], 8);
+    whole.count += part.count;
+  }
+  return whole;
+}
+
+/// For more pieces than one histogram holds: splits the rows into parts that share no key, and does each in turn.
+std::optional<std::vector<groups>> aggregate_parts(cuda_backend& device, const aggregate_job& job, u32 part_bits,
+                                                   u32 bits) {
+  const partitioned_rows rows(device, job, hasher::use::parts, part_bits);
+  if (!rows.fits_plan()) return std::nullopt;
+  std::vector<u32> starts(rows.pieces() + 1);
+  device.download(starts.data(), rows.starts(), starts.size() * sizeof(u32));
+
+  std::vector<groups> parts;
+  for (u32 part = 0; part < rows.pieces(); ++part) {
+    const i64 count = starts[part + 1] - starts[part];
+    if (count == 0) continue;
+    const key_plan keys =
+        key_plan::of_words(rows.moved().keys.data() + (i64{starts[part]} * job.keys.word_bytes()), job.keys.width);
+    state_program program = rows.moved().program.from_row(starts[part]);
+    // Row numbers have moved as values, so they need no new origin.
+    program.first_row = job.program.first_row;
+    group_estimate estimate = job.estimate;
+    estimate.groups = estimate.most = std::min(count, (estimate.most >> part_bits) * 17 / 16);
+    auto found = aggregate_in_pieces(device, {count, keys, nullptr, program, estimate, job.wants_keys}, bits);
+    if (!found) return std::nullopt;
+    parts.push_back(std::move(*found));
+  }
+  return parts;
+}
+
+}  // namespace
+
+std::optional<groups> aggregate_by_pieces(cuda_backend& device, const aggregate_job& job) {
+  const u32 wanted = piece_bits(device, job);
+  const u32 most =
+      std::min<u32>(most_piece_bits, std::bit_width(static_cast<u64>(device.shared_bytes(1)) / sizeof(u32)) - 1);
+  // The pieces have a margin, which is worth giving up to save a pass.
+  const bool likely_fits = job.estimate.groups <= (i64{piece_slots(device, job)} << most) / 2;
+  if (wanted <= most || (likely_fits && wanted == most + 1)) return aggregate_in_pieces(device, job, std::min(wanted, most));
+  // With eight parts or more, the copies of one part add little to the memory in use.
+  const auto part_bits = std::clamp<u32>(wanted - most, 3, most_fanout_bits);
+  const auto parts = aggregate_parts(device, job, part_bits, std::min(most, wanted - part_bits));
+  if (!parts) return std::nullopt;
+  return concatenate(device, job, *parts);
+}
+
+}  // namespace warpkey::detail::cuda

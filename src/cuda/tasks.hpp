@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cuda/runtime.hpp"
+#include "tasks/task.hpp"
+
+namespace warpkey::detail::cuda {
+
+inline constexpr int most_scan_blocks = 1024;
+inline constexpr i64 most_small_ordering_rows = 32768;
+
+void launch_task(const queue& on, const row_task& task, i64 count);
+
+void launch_scan(const queue& on, i64* values, i64 count, i64* partial_sums);
+
+void launch_small_ordering(const queue& on, const ordering_job& job);
+
+}  // namespace warpkey::detail::cuda

@@ -63,7 +63,8 @@ class backend {
   virtual void run(const row_task& task, i64 count) = 0;
 
   /// Replaces `count` values with their exclusive prefix sums, and writes the total after them.
-  virtual void scan(i64* values, i64 count) = 0;
+  /// Waits for that total and returns it.
+  virtual i64 scan(i64* values, i64 count) = 0;
 
   /// Does a small ordering in fewer steps than the general route. False if it declines.
   virtual bool try_order_small(const ordering_job& /*job*/) { return false; }

@@ -47,6 +47,7 @@ struct column_ref {
 
   /// The raw bits of a value of up to 8 bytes, zero-extended.
   [[nodiscard]] WK_PORTABLE u64 raw(i64 row) const {
+    if (form == layout::row_numbers) return row;
     if (form == layout::bits) return static_cast<u64>(bit(data, first_data_bit + row));
     const u8* address = data + (row * stride);
     if (width == 8) return load<u64>(address);
@@ -121,8 +122,9 @@ struct column_ref {
     if (kind == value_kind::boolean) {
       rows.map(words, [](u64 bits) { return static_cast<u64>(bits != 0); });
     } else if (kind == value_kind::signed_integer && width < 8) {
-      rows.map(words, [&](u64 bits) { return sign_extend(bits); }); }
- return valid;
+      rows.map(words, [&](u64 bits) { return sign_extend(bits); });
+    }
+    return valid;
   }
 
   /// `bytes` for the `valid` rows of a tile. The others are left as they are.

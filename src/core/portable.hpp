@@ -45,6 +45,8 @@ WK_PORTABLE constexpr T larger(T a, T b) {
 
 WK_PORTABLE constexpr i64 divide_up(i64 value, i64 divisor) { return (value + divisor - 1) / divisor; }
 
+WK_PORTABLE constexpr i64 round_up(i64 value, i64 step) { return divide_up(value, step) * step; }
+
 WK_PORTABLE constexpr u64 low_bits(u32 count) { return count >= 64 ? ~0ULL : (1ULL << count) - 1; }
 
 /// Maps a hash evenly to [0, range) by its top bits.
@@ -126,7 +128,11 @@ WK_PORTABLE T pick(const T (&array)[Size], int index) {
 template <class T>
 WK_PORTABLE T opaque(T value) {
 #ifdef __CUDA_ARCH__
-  if constexpr (sizeof(T) == 8) { asm volatile("" : "+l"(value)); } else { asm volatile("" : "+r"(value)); }
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
 #endif
   return value;
 }

@@ -75,9 +75,10 @@ class cpu_backend final : public backend {
                [&](row_range range) { std::visit([&](const auto& chosen) { run_range(chosen, range); }, task.any); });
   }
 
-  void scan(i64* values, i64 count) override {
+  i64 scan(i64* values, i64 count) override {
     values[count] = 0;
     std::exclusive_scan(values, values + count + 1, values, i64{0});
+    return values[count];
   }
 
   key_sample sample(std::span<const column_ref> parts, const sample_rows& rows) override {

@@ -27,7 +27,9 @@ struct plain_memory {
   static i64 add_wrapping(u64* word, u64 value) { return wraps_in_sum(std::exchange(*word, *word + value), value); }
 
   template <class Operation>
-  static void combine(Operation /*operation*/, u64* word, u64 value) { *word = Operation::apply(*word, value); }
+  static void combine(Operation /*operation*/, u64* word, u64 value) {
+    *word = Operation::apply(*word, value);
+  }
 };
 
 template <class Word>
@@ -100,7 +102,7 @@ class group_table {
       rows.each([&](int item) {
         const u64* from = other.states.data<u64>() + (rows.row(item) * words);
         merge_group<plain_memory, true>(program_, {list_.states.data<u64>() + (numbers[item] * words), 1},
-                                  [&](int number) { return from[number]; });
+                                        [&](int number) { return from[number]; });
       });
     }
   }

@@ -1,15 +1,19 @@
 // One pass over the rows: each goes to its block's front table if that has its key, and else to the global table.
 #pragma once
 
+#include <cooperative_groups.h>
+
 #include "cuda/locate.cuh"
 #include "cuda/locate_wide.cuh"
 #include "cuda/shared_table.cuh"
+#include "cuda/table_ends.cuh"
 
 namespace warpkey::detail::cuda {
 
 /// Merges the copies of a front table into the first, and that into the global table.
 template <bool AnyProgram, class Word, class Locator>
-__device__ __forceinline__ void flush(const shared_table<Word>& front, const state_program& program, const Locator& locate) {
+__device__ __forceinline__ void flush(const shared_table<Word>& front, const state_program& program,
+                                      const Locator& locate) {
   const auto each_slot = [&](auto visit) {
     __syncthreads();
 #pragma unroll 1
@@ -24,7 +28,7 @@ __device__ __forceinline__ void flush(const shared_table<Word>& front, const sta
   if (front.shape.copies > 1) {
     each_slot([&](u32 slot, const Word(&key)[1], auto source) {
       const u32 is_copy = slot % front.shape.copies != 0;
-      if (front.place(key, is_copy, 0, target).missed != 0 || is_copy == 0) return;
+      if (front.template place<true>(key, is_copy, 0, target).missed != 0 || is_copy == 0) return;
       merge_group<shared_memory, AnyProgram>(program, front.words(target[0]), source);
       front.keys[slot] = empty_key<Word>();
     });
@@ -48,7 +52,8 @@ struct located_rows {
   __device__ __forceinline__ void each(int word, u32 mask, Update update) const {
     if (front.shape.slots != 0) front.template update<Unrolls>(word, slots, mask & ~in_global, update);
     if (!warp_uses_global) return;
-    update_slots<Unrolls>(global_memory{}, table.states + (i64{table.slots} * word), table.slots, slots, mask & in_global, update);
+    update_slots<Unrolls>(global_memory{}, table.states + (i64{table.slots} * word), table.slots, slots,
+                          mask & in_global, update);
   }
 };
 
@@ -58,7 +63,8 @@ using word_for =
 
 /// False once the warp knows that the pass has failed.
 template <key_width Width, class Locator, bool AnyProgram, class Tile>
-__device__ __forceinline__ bool accumulate_tile(const accumulate_args& args, const shared_table<word_for<Width>>& front, const Tile& rows) {
+__device__ __forceinline__ bool accumulate_tile(const accumulate_args& args, const shared_table<word_for<Width>>& front,
+                                                const Tile& rows) {
   word_for<Width> keys[Tile::items] = {};
   if constexpr (Width == key_width::wide) {
     // From here on, a wide key is its slot in the global table.
@@ -70,7 +76,8 @@ __device__ __forceinline__ bool accumulate_tile(const accumulate_args& args, con
 
   located_rows<word_for<Width>, Tile::items> located{front, args.table, {}, rows.all()};
   if (front.shape.slots != 0) {
-    located.in_global = front.place(keys, rows.all(), threadIdx.x & (front.shape.copies - 1), located.slots).missed;
+    located.in_global =
+        front.template place<true>(keys, rows.all(), threadIdx.x & (front.shape.copies - 1), located.slots).missed;
   }
   located.warp_uses_global = warp_any(located.in_global != 0);
   if (located.warp_uses_global && !Locator{args.table}(keys, located.in_global, located.slots)) return false;
@@ -81,13 +88,12 @@ __device__ __forceinline__ bool accumulate_tile(const accumulate_args& args, con
 template <key_width Width, class Locator, bool AnyProgram, int Items>
 __global__ void __launch_bounds__(accumulate_threads, 1) accumulate(const __grid_constant__ accumulate_args args) {
   const shared_table<word_for<Width>> front(args.front, args.table.hash);
+  clear_table<word_for<Width>>(args.table, args.program);
   front.clear(args.program);
-  __syncthreads();
+  cooperative_groups::this_grid().sync();
 
-  // The shuffles tell the compiler that a warp's lanes agree, which spares it from tracking divergence.
-  const auto uniform = [](u32 value) { return __shfl_sync(all_lanes, value, 0); };
   const u32 warps = gridDim.x * blockDim.x / warp_size;
-  u32 segment = uniform(((blockIdx.x * blockDim.x) + threadIdx.x) / warp_size);
+  u32 segment = uniform((threadIdx.x / warp_size * gridDim.x) + blockIdx.x);
   row_segment left{};
 #pragma unroll 1
   for (u32 tiles = 1; left.begin < left.end || segment < args.segment_count; ++tiles) {
@@ -103,6 +109,8 @@ __global__ void __launch_bounds__(accumulate_threads, 1) accumulate(const __grid
     if (tiles % 32 == 0 && warp_any(__ldcv(reinterpret_cast<const u64*>(args.table.status)) != 0)) break;
   }
   flush<AnyProgram>(front, args.program, Locator{args.table});
+  cooperative_groups::this_grid().sync();
+  emit_groups<word_for<Width>>(args.table, args.program, args.output);
 }
 
 template <key_width Width, class Locator>

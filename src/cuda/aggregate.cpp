@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cuda/knob.hpp"
 #include "cuda/table_pass.hpp"
 
 namespace warpkey::detail::cuda {
@@ -16,7 +15,7 @@ bool needs_pieces(const cuda_backend& device, const aggregate_job& job) {
   if (job.wide != nullptr) return groups * 8 * job.program.word_count > device.cache_bytes() / 2;
   // Filling a table costs more than finding in it, so mostly new keys are partitioned sooner.
   const bool is_mostly_new = job.estimate.is_sampled && job.rows < 8 * groups;
-  return groups > cached_groups(device, job) / (is_mostly_new ? knob("new", 3) : 1);
+  return groups > cached_groups(device, job) / (is_mostly_new ? 3 : 1);
 }
 
 /// Names each row's group by one of its rows, and partitions on that number. Only the lookup is then random access.
@@ -25,9 +24,7 @@ std::optional<groups> aggregate_wide_by_pieces(cuda_backend& device, const aggre
   const state_program no_states;
   aggregate_job lookup{job.rows, job.keys, job.wide, no_states, job.estimate, false};
   for (;; raise_estimate(device, lookup, growth * lookup.estimate.most)) {
-    table_pass table(device, lookup, false);
-    table.add_all_rows(representatives.data<u32>());
-    const step_outcome outcome = table.emit({}, 0, 0);
+    const step_outcome outcome = table_pass(device, lookup, false).run({{}, 0, 0}, representatives.data<u32>());
     if (outcome.has_overflowed) continue;
     lookup.estimate.groups = lookup.estimate.most = outcome.groups;
     break;
@@ -45,18 +42,23 @@ std::optional<groups> aggregate(cuda_backend& device, const aggregate_job& job) 
   if (first == strategy::direct && job.keys.domain == 0) first = strategy::automatic;
   const bool is_direct = job.keys.domain != 0 && (first == strategy::automatic || first == strategy::direct);
 
+  if (!job.estimate.is_sampled && !is_wide && !is_direct) {
+    device.report.used = strategy::local;
+    if (auto result = try_exchange(device, job)) return result;
+  }
+
   for (aggregate_job attempt = job;; first = strategy::automatic) {
-    if (first == strategy::partitioned || (first == strategy::automatic && !is_direct && needs_pieces(device, attempt))) {
+    if (first == strategy::partitioned ||
+        (first == strategy::automatic && !is_direct && needs_pieces(device, attempt))) {
       device.report.used = strategy::partitioned;
       return is_wide ? aggregate_wide_by_pieces(device, attempt) : aggregate_by_pieces(device, attempt);
     }
 
     table_pass table(device, attempt, is_direct);
-    table.add_all_rows();
+    groups result = allocate_groups(device, table.most_groups(), job);
+    const step_outcome outcome = table.run({result, 0, table.most_groups()});
     device.report.used = table.is_on_chip() || first == strategy::local ? strategy::local : strategy::global;
     if (is_direct) device.report.used = strategy::direct;
-    groups result = allocate_groups(device, table.most_groups(), job);
-    const step_outcome outcome = table.emit(result, 0, table.most_groups());
     if (outcome.is_outside_plan) return std::nullopt;
     result.count = outcome.groups;
     if (!outcome.has_overflowed) return result;

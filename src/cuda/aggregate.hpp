@@ -10,6 +10,9 @@ namespace warpkey::detail::cuda {
 /// Chooses a strategy, and falls back to a more general one where the estimate was too low.
 std::optional<groups> aggregate(cuda_backend& device, const aggregate_job& job);
 
+/// The single-launch route for short inputs of packed keys. Empty where it does not apply, or did not succeed.
+std::optional<groups> try_exchange(cuda_backend& device, const aggregate_job& job);
+
 /// The partitioned strategy, for packed keys.
 std::optional<groups> aggregate_by_pieces(cuda_backend& device, const aggregate_job& job);
 

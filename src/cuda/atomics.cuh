@@ -7,6 +7,10 @@
 // Opens a PTX block whose one instruction runs only if the operand of that number is not 0.
 #define WK_IF(operand) "{ .reg .pred p; setp.ne.u32 p, %" #operand ", 0; @p "
 
+// An atomic that sends nothing back. In a kernel with a fence, the compiler would pick the slower kind that does.
+#define WK_REDUCE(operation, word, value) \
+  asm volatile("red.relaxed.gpu.global." operation " [%0], %1;" : : "l"(__cvta_generic_to_global(word)), value)
+
 namespace warpkey::detail::cuda {
 
 template <class Memory, class Operation>
@@ -43,31 +47,41 @@ struct shared_memory {
       asm volatile(WK_IF(2) "ld.relaxed.cta.shared.b64 %0, [%1]; }" : "+l"(value) : "r"(address(word)), "r"(holds));
     } else {
       auto [low, high] = bits_as<ulonglong2>(value);
-      asm volatile(WK_IF(3) "ld.relaxed.cta.shared.v2.b64 {%0, %1}, [%2]; }" : "+l"(low), "+l"(high) : "r"(address(word)), "r"(holds));
+      asm volatile(WK_IF(3) "ld.relaxed.cta.shared.v2.b64 {%0, %1}, [%2]; }"
+                   : "+l"(low), "+l"(high)
+                   : "r"(address(word)), "r"(holds));
       value = (u128{high} << 64) | low;
     }
     return value;
   }
 
-/// Gives `expected` if the condition fails.
+  /// Gives `expected` if the condition fails.
   template <class Word>
   __device__ __forceinline__ static Word replace_if(bool condition, Word* word, Word expected, Word value) {
     const u32 holds = condition;
     if constexpr (sizeof(Word) == 4) {
-      asm volatile(WK_IF(3) "atom.shared.cas.b32 %0, [%1], %0, %2; }" : "+r"(expected) : "r"(address(word)), "r"(value), "r"(holds));
+      asm volatile(WK_IF(3) "atom.shared.cas.b32 %0, [%1], %0, %2; }"
+                   : "+r"(expected)
+                   : "r"(address(word)), "r"(value), "r"(holds));
     } else {
-      asm volatile(WK_IF(3) "atom.shared.cas.b64 %0, [%1], %0, %2; }" : "+l"(expected) : "r"(address(word)), "l"(value), "r"(holds));
+      asm volatile(WK_IF(3) "atom.shared.cas.b64 %0, [%1], %0, %2; }"
+                   : "+l"(expected)
+                   : "r"(address(word)), "l"(value), "r"(holds));
     }
     return expected;
   }
 
   template <class Word>
-  __device__ __forceinline__ static Word read(const Word* word) { return read_if(true, word, Word{}); }
+  __device__ __forceinline__ static Word read(const Word* word) {
+    return read_if(true, word, Word{});
+  }
 
   template <class Word>
-  __device__ __forceinline__ static Word replace(Word* word, Word expected, Word value) { return replace_if(true, word, expected, value); }
+  __device__ __forceinline__ static Word replace(Word* word, Word expected, Word value) {
+    return replace_if(true, word, expected, value);
+  }
 
-/// A block counts fewer than 2^32 rows.
+  /// A block counts fewer than 2^32 rows.
   __device__ __forceinline__ static void increment(u64* word) { atomicAdd(halves(word), 1); }
 
   __device__ __forceinline__ static void add(u64* word, u64 value) { add_wrapping(word, value); }
@@ -93,8 +107,14 @@ struct shared_memory {
   }
 
   __device__ __forceinline__ static u32* halves(u64* word) { return reinterpret_cast<u32*>(here(word)); }
+};
 
-  };
+/// Reads what another block may have written in the same kernel, and so avoids L1.
+template <class T>
+__device__ __forceinline__ T load_coherent(const T* address) {
+  using bits = std::conditional_t<sizeof(T) == 16, uint4, std::conditional_t<sizeof(T) == 8, u64, u32>>;
+  return bits_as<T>(__ldcg(reinterpret_cast<const bits*>(address)));
+}
 
 struct global_memory {
   template <class Word>
@@ -114,23 +134,27 @@ struct global_memory {
 
   __device__ __forceinline__ static void increment(u64* word) { add(word, 1); }
 
-  __device__ __forceinline__ static void add(u64* word, u64 value) { atomicAdd(here(word), value); }
+  __device__ __forceinline__ static void add(u64* word, u64 value) { WK_REDUCE("add.u64", word, "l"(value)); }
 
   __device__ __forceinline__ static i64 add_wrapping(u64* word, u64 value) {
     return wraps_in_sum(atomicAdd(here(word), value), value);
   }
 
   __device__ __forceinline__ static void combine(float_sum /*operation*/, u64* word, u64 value) {
-    atomicAdd(reinterpret_cast<double*>(here(word)), bits_as<double>(value));
+    WK_REDUCE("add.f64", word, "d"(bits_as<double>(value)));
   }
 
   __device__ __forceinline__ static void combine(float_product operation, u64* word, u64 value) {
     combine_by_retrying<global_memory>(operation, word, value);
   }
 
-  __device__ __forceinline__ static void combine(least /*operation*/, u64* word, u64 value) { atomicMin(here(word), value); }
+  __device__ __forceinline__ static void combine(least /*operation*/, u64* word, u64 value) {
+    WK_REDUCE("min.u64", word, "l"(value));
+  }
 
-  __device__ __forceinline__ static void combine(greatest /*operation*/, u64* word, u64 value) { atomicMax(here(word), value); }
+  __device__ __forceinline__ static void combine(greatest /*operation*/, u64* word, u64 value) {
+    WK_REDUCE("max.u64", word, "l"(value));
+  }
 
  private:
   template <class Word>

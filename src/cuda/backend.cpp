@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "cuda/aggregate.hpp"
-#include "cuda/knob.hpp"
 #include "cuda/sample.hpp"
 #include "cuda/tasks.hpp"
 
@@ -54,10 +53,11 @@ void cuda_backend::run(const row_task& task, i64 count) {
   launch_task(kernels, task, count);
 }
 
-void cuda_backend::scan(i64* values, i64 count) {
+i64 cuda_backend::scan(i64* values, i64 count) {
   const device_scope scope(location.index);
   const buffer partial_sums = allocate<i64>(most_scan_blocks);
-  launch_scan(kernels, values, count, partial_sums.data<i64>());
+  launch_scan(kernels, values, count, partial_sums.data<i64>(), mail.expect_signals(1));
+  return static_cast<i64>(~*mail.await_signals(1, stream));
 }
 
 bool cuda_backend::try_order_small(const ordering_job& job) {
@@ -76,11 +76,12 @@ key_sample cuda_backend::sample(std::span<const column_ref> parts, const sample_
   key_sample result;
   for (const u64 signal : std::span(mail.await_signals(sample_shards, stream), sample_shards)) {
     const auto shard = bits_as<shard_signal>(signal);
-    result.frequencies.include({static_cast<u32>(shard.distinct), static_cast<u32>(shard.once), static_cast<u32>(shard.twice),
-                                static_cast<u32>(shard.thrice), static_cast<u32>(shard.commonest)});
+    result.frequencies.include({static_cast<u32>(shard.distinct), static_cast<u32>(shard.once),
+                                static_cast<u32>(shard.twice), static_cast<u32>(shard.thrice),
+                                static_cast<u32>(shard.commonest)});
   }
   std::copy_n(ranges->parts, std::min<std::size_t>(parts.size(), packed_key::capacity), result.ranges);
-return result;
+  return result;
 }
 
 std::optional<groups> cuda_backend::aggregate(const aggregate_job& job) {
@@ -89,11 +90,11 @@ std::optional<groups> cuda_backend::aggregate(const aggregate_job& job) {
 }
 
 // Random access stays fast up to about two thirds of L2; streaming input takes the rest.
-i64 cuda_backend::cache_bytes() const { return static_cast<i64>(knob("cache", 0.64) * kernels.limits.l2_bytes); }
+i64 cuda_backend::cache_bytes() const { return i64{kernels.limits.l2_bytes} * 16 / 25; }
 
 i64 cuda_backend::rows_to_sample(i64 rows, i64 group_bytes) const {
-  // A table with room for every row is then cheaper to clear than a sample is to wait for.
-  const bool fits_unsampled = rows * std::max<i64>(group_bytes, 8) <= knob("unsampled", 0.5) * cache_bytes();
+  // Making room for every row is then quicker than waiting for a sample.
+  const bool fits_unsampled = rows * std::max<i64>(group_bytes, 8) <= cache_bytes() / 2;
   return fits_unsampled ? 0 : std::max<i64>(rows / 32, 1024);
 }
 

@@ -16,7 +16,7 @@ class cuda_backend final : public backend {
   void download(void* host, const void* source, std::size_t bytes) override;
   [[nodiscard]] bool can_read(const void* address) const override;
   void run(const row_task& task, i64 count) override;
-  void scan(i64* values, i64 count) override;
+  i64 scan(i64* values, i64 count) override;
   bool try_order_small(const ordering_job& job) override;
   key_sample sample(std::span<const column_ref> parts, const sample_rows& rows) override;
   std::optional<groups> aggregate(const aggregate_job& job) override;

@@ -14,6 +14,13 @@ __device__ __forceinline__ u32 lanes_below() { return (1U << lane()) - 1; }
 
 __device__ __forceinline__ bool warp_any(bool condition) { return __any_sync(all_lanes, condition); }
 
+/// Tells the compiler that a warp's lanes agree on a value, which spares it from tracking divergence.
+__device__ __forceinline__ u32 uniform(u32 value) { return __shfl_sync(all_lanes, value, 0); }
+
+__device__ __forceinline__ void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
 __device__ __forceinline__ bool has_item(u32 mask, int item) { return (mask >> item & 1) != 0; }
 
 /// The mask of the items for which `test` holds, as straight-line code.
@@ -35,7 +42,8 @@ __device__ __forceinline__ void each_item(u32 mask, Visit visit) {
   }
 }
 
-template <class T> __device__ __forceinline__ T* dynamic_shared() {
+template <class T>
+__device__ __forceinline__ T* dynamic_shared() {
   extern __shared__ __align__(16) u8 shared_bytes[];
   return reinterpret_cast<T*>(shared_bytes);
 }

@@ -16,7 +16,8 @@ struct hashed_locator {
 
   const global_table& table;
 
-  /// Sets the slots of the items in `mask`. False, with the status set, where the table cannot hold some key of the warp.
+  /// Sets the slots of the items in `mask`. False, with the status set, where the table cannot hold some key of the
+  /// warp.
   template <int Items>
   __device__ __forceinline__ bool operator()(const Word (&keys)[Items], u32 mask, u32 (&slots)[Items]) const {
     const u32 reserved = mask & items_where<Items>([&](int item) { return has_marker(keys[item]); });
@@ -29,27 +30,50 @@ struct hashed_locator {
       static_cast<Word*>(table.keys)[side] = 0;
       each_item<Items>(reserved, [&](int item) { slots[item] = side; });
     }
+    const bool fits = find(keys, mask & ~reserved, slots);
+    if (!fits) table.status->has_overflowed = 1;
+    return fits;
+  }
+
+ private:
+  [[nodiscard]] __device__ __forceinline__ u32 wrapped(u32 slot) const {
+    return slot == table.homes * bucket_slots ? 0 : slot;
+  }
+
+  /// Claims one slot after another for the items in `pending`, until each has its own.
+  template <int Items>
+  __device__ __forceinline__ bool claim_onwards(const Word (&wanted)[Items], u32 pending, u32 (&slots)[Items]) const {
+#pragma unroll 1
+    for (u32 tries = 0; warp_any(pending != 0); ++tries) {
+      if (tries / bucket_slots > table.most_probes) return false;
+      pending &= ~claim_each<global_memory>(static_cast<Word*>(table.keys), slots, wanted, pending).ours;
+      each_item<Items>(pending, [&](int item) { slots[item] = wrapped(slots[item] + 1); });
+    }
+    return true;
+  }
+
+  template <int Items>
+  __device__ __forceinline__ bool find(const Word (&keys)[Items], u32 mask, u32 (&slots)[Items]) const {
     // A bucket takes four registers, so only so many are read at once.
     constexpr int batch = smaller(Items, 4);
     bool fits = true;
 #pragma unroll
     for (int first = 0; first < Items; first += batch) {
-      const u32 pending = (mask & ~reserved) >> first & ((1U << batch) - 1);
+      const u32 pending = mask >> first & ((1U << batch) - 1);
       Word wanted[batch];
       u32 found[batch];
       each_item<batch>(~0U, [&](int item) { wanted[item] = keys[first + item]; });
       fits &= probe(wanted, pending, found);
       each_item<batch>(pending, [&](int item) { slots[first + item] = found[item]; });
     }
-    if (!fits) table.status->has_overflowed = 1;
     return fits;
   }
 
- private:
   template <int Items>
   __device__ __forceinline__ bool probe(const Word (&wanted)[Items], u32 pending, u32 (&slots)[Items]) const {
     auto* keys = static_cast<Word*>(table.keys);
-    each_item<Items>(~0U, [&](int item) { slots[item] = scale_hash(table.hash(wanted[item]), table.homes) * bucket_slots; });
+    each_item<Items>(~0U,
+                     [&](int item) { slots[item] = scale_hash(table.hash(wanted[item]), table.homes) * bucket_slots; });
 #pragma unroll 1
     for (u32 rounds = 0; warp_any(pending != 0); ++rounds) {
       if (rounds > table.most_probes) return false;
@@ -70,13 +94,14 @@ struct hashed_locator {
           if (key == wanted[item] || has_marker(key)) position = candidate;
         }
         const u32 next = (slots[item] & ~(bucket_slots - 1)) + position;
-        if (has_item(pending, item)) slots[item] = next == table.homes * bucket_slots ? 0 : next;
+        if (has_item(pending, item)) slots[item] = wrapped(next);
         if (is_ours) ours |= 1U << item;
         if (position != bucket_slots) free |= 1U << item;
       });
       pending &= ~ours;
       free &= pending;
-      if (warp_any(free != 0)) pending &= ~claim_each<global_memory>(keys, slots, wanted, free).ours;
+      if (!claim_onwards(wanted, free, slots)) return false;
+      pending &= ~free;
     }
     return true;
   }
@@ -95,7 +120,8 @@ struct direct_locator {
     // Through L1: a stale word only costs a needless atomic.
     each_item<Items>(mask, [&](int item) { seen[item] = __ldca(marks + (keys[item] / 32)); });
     mask &= items_where<Items>([&](int item) { return (seen[item] >> (keys[item] % 32) & 1) == 0; });
-    if (warp_any(mask != 0)) each_item<Items>(mask, [&](int item) { atomicOr(marks + (keys[item] / 32), 1U << keys[item] % 32); });
+    if (warp_any(mask != 0))
+      each_item<Items>(mask, [&](int item) { atomicOr(marks + (keys[item] / 32), 1U << keys[item] % 32); });
     return true;
   }
 };

@@ -52,7 +52,8 @@ struct wide_match {
 
 /// The whole warp calls it. All lanes get `no_slot` if the table overflows.
 template <bool HasText>
-__device__ __forceinline__ wide_match locate_wide(const accumulate_args& args, const wide_query& query, u32 row, bool is_pending) {
+__device__ __forceinline__ wide_match locate_wide(const accumulate_args& args, const wide_query& query, u32 row,
+                                                  bool is_pending) {
   const global_table& table = args.table;
   constexpr u64 slot_words = HasText ? global_table::text_slot_bytes / 8 : 1;
   const u64 own_entry = (u64{query.tag} << 32) | row;
@@ -71,7 +72,8 @@ __device__ __forceinline__ wide_match locate_wide(const accumulate_args& args, c
       if (is_probing) tail = __ldca(reinterpret_cast<const ulonglong2*>(slot) + 1);
       entry = head.x;
       const auto& words = query.text.words;
-      const bool is_same = ((head.y ^ words[0]) | (tail.x ^ words[1]) | (tail.y ^ words[2]) | ((entry ^ own_entry) >> 32)) == 0;
+      const bool is_same =
+          ((head.y ^ words[0]) | (tail.x ^ words[1]) | (tail.y ^ words[2]) | ((entry ^ own_entry) >> 32)) == 0;
       if (is_probing && is_same && query.is_complete) is_pending = is_probing = false;
       if (!warp_any(is_pending)) break;
     } else if (is_probing) {
@@ -103,24 +105,37 @@ __device__ __forceinline__ wide_match locate_wide(const accumulate_args& args, c
 
 /// False, with the status set, where the table cannot hold some key of the warp.
 template <class Tile>
-__device__ __forceinline__ bool locate_wide_keys(const accumulate_args& args, const Tile& rows, u32 (&slots)[Tile::items]) {
+__device__ __forceinline__ bool locate_wide_keys(const accumulate_args& args, const Tile& rows,
+                                                 u32 (&slots)[Tile::items]) {
   bool fits = true;
   const auto record = [&](int item, wide_match match) {
     each_item<Tile::items>(1U << item, [&](int at) { slots[at] = match.slot; });
     fits &= match.slot != no_slot;
-    if (args.representatives != nullptr && item < rows.count) args.representatives[rows.row(item)] = match.representative;
+    if (args.representatives != nullptr && item < rows.count)
+      args.representatives[rows.row(item)] = match.representative;
   };
   if (args.table.kind == addressing::text) {
     const column_ref& column = args.wide.inline_parts[0];
     const u32 valid = column.valid_rows(rows);
-    byte_range ranges[Tile::items] = {};
-    column.load_ranges(rows, valid, ranges);
-    wide_query queries[Tile::items];
-    each_item<Tile::items>(~0U, [&](int item) { queries[item] = wide_query::of_text(args.table, ranges[item], has_item(valid, item)); });
-    each_item<Tile::items>(~0U, [&](int item) { record(item, locate_wide<true>(args, queries[item], rows.row(item), item < rows.count)); });
+    // The pairs go one after another, so the bytes of the later ones are asked for now.
+    const u32 ahead = rows.first - lane() + (lane() * Tile::items);
+    if (column.form != layout::views && ahead < args.rows) prefetch(column.bytes(ahead).first);
+#pragma unroll 1
+    for (int first = 0; first < Tile::items && warp_any(first < rows.count); first += 2) {
+      const tile<2, warp_size> pair{rows.row(first), rows.count - first};
+      byte_range ranges[2] = {};
+      column.load_ranges(pair, valid >> first, ranges);
+      wide_query queries[2];
+      each_item<2>(~0U, [&](int item) {
+        queries[item] = wide_query::of_text(args.table, ranges[item], has_item(valid, first + item));
+      });
+      each_item<2>(~0U, [&](int item) {
+        record(first + item, locate_wide<true>(args, queries[item], pair.row(item), item < pair.count));
+      });
+    }
   } else {
 #pragma unroll 1
-    for (int item = 0; item < Tile::items; ++item) {
+    for (int item = 0; item < Tile::items && warp_any(item < rows.count); ++item) {
       const u64 hash = item < rows.count ? args.wide.hash(rows.row(item)) : 0;
       __syncwarp();
       record(item, locate_wide<false>(args, wide_query::of_hash(args.table, hash), rows.row(item), item < rows.count));

@@ -1,7 +1,5 @@
 #include "cuda/collectives.cuh"
-#include "cuda/knob.hpp"
 #include "cuda/partition.hpp"
-#include "cuda/prefetch.cuh"
 
 namespace warpkey::detail::cuda {
 namespace {
@@ -10,6 +8,9 @@ constexpr int histogram_threads = 1024;
 constexpr int layout_threads = 1024;
 constexpr int scatter_threads = 512;
 constexpr u32 most_digits = 1U << most_fanout_bits;
+
+/// More would make longer runs in the output, but spill registers.
+constexpr int scatter_items(u32 word_bytes) { return word_bytes == 16 ? 8 : 12; }
 
 /// Encodes a few keys at a time, which bounds the registers that it takes.
 template <class Word, class Tile>
@@ -20,12 +21,12 @@ __device__ __forceinline__ bool load_keys(const packed_key& source, const Tile& 
   }
   constexpr int part_items = sizeof(Word) == 16 ? 4 : Tile::items > 8 ? Tile::items / 2 : Tile::items;
   bool fits = true;
-rows.template each_part<part_items>([&](int first, const auto& part) {
+  rows.template each_part<part_items>([&](int first, const auto& part) {
     Word encoded[part_items] = {};
     fits &= source.encode(part, encoded);
     each_item<part_items>(~0U, [&](int item) { keys[first + item] = encoded[item]; });
   });
-return fits;
+  return fits;
 }
 
 template <class Word>
@@ -178,27 +179,22 @@ __global__ void __launch_bounds__(scatter_threads, 2) scatter(const __grid_const
   const u32 first = blockIdx.x * mover::tile_rows;
   const fine_tile own =
       args.tiles != nullptr ? args.tiles[blockIdx.x] : fine_tile{{first, min(first + mover::tile_rows, args.rows)}, 0};
-  const auto prefetch = [&](int number) {
-    if (number < args.operand_count && args.prefetch)
-      prefetch_rows(args.sources[number].data, args.sources[number].stride, own.rows);
-  };
-  prefetch(0);
   mover moving(args, mover::block_tile::within(own.rows.begin + threadIdx.x, own.rows.end));
   moving.move_keys(args.cursors + (own.coarse_piece * args.digits));
   for (int number = 0; number < args.operand_count; ++number) {
-    prefetch(number + 1);
     moving.move_operand(args.sources[number], args.targets[number]);
   }
 }
 
-template <class Word, int Items>
+template <class Word>
 void launch_scatter_as(const queue& on, i64 tiles, const scatter_args& args) {
-  launch(on, scatter<Word, Items>, {tiles, scatter_threads, tile_scatter<Word, Items>::shared_bytes}, args);
+  constexpr int items = scatter_items(sizeof(Word));
+  launch(on, scatter<Word, items>, {tiles, scatter_threads, tile_scatter<Word, items>::shared_bytes}, args);
 }
 
 }  // namespace
 
-u32 scatter_tile_rows(u32 word_bytes) { return scatter_threads * (word_bytes == 16 ? 8 : knob("items", 12)); }
+u32 scatter_tile_rows(u32 word_bytes) { return scatter_threads * scatter_items(word_bytes); }
 
 void launch_histogram(const queue& on, u32 word_bytes, const histogram_args& args) {
   auto* kernel = word_bytes == 4 ? count_pieces<u32> : word_bytes == 8 ? count_pieces<u64> : count_pieces<u128>;
@@ -211,11 +207,9 @@ void launch_layout(const queue& on, const layout_args& args) {
 }
 
 void launch_scatter(const queue& on, u32 word_bytes, i64 tiles, const scatter_args& args) {
-  const int items = scatter_tile_rows(word_bytes) / scatter_threads;
-  if (word_bytes == 16) return launch_scatter_as<u128, 8>(on, tiles, args);
-  if (items == 8) return (word_bytes == 8 ? launch_scatter_as<u64, 8> : launch_scatter_as<u32, 8>)(on, tiles, args);
-  if (items == 12) return (word_bytes == 8 ? launch_scatter_as<u64, 12> : launch_scatter_as<u32, 12>)(on, tiles, args);
-  (word_bytes == 8 ? launch_scatter_as<u64, 16> : launch_scatter_as<u32, 16>)(on, tiles, args);
+  (word_bytes == 4   ? launch_scatter_as<u32>
+   : word_bytes == 8 ? launch_scatter_as<u64>
+                     : launch_scatter_as<u128>)(on, tiles, args);
 }
 
 }  // namespace warpkey::detail::cuda

@@ -60,7 +60,6 @@ struct scatter_args {
   u32* cursors;
   /// Null in the first pass.
   const fine_tile* tiles;
-  bool prefetch;
 };
 
 u32 scatter_tile_rows(u32 word_bytes);

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "cuda/aggregate.hpp"
-#include "cuda/knob.hpp"
 #include "cuda/partition.hpp"
 #include "cuda/pieces.hpp"
 #include "cuda/table_pass.hpp"
@@ -20,7 +19,7 @@ class partitioned_rows {
  public:
   partitioned_rows(cuda_backend& device, const aggregate_job& job, hasher::use purpose, u32 bits)
       : device_(device), rows_(static_cast<u32>(job.rows)), word_bytes_(job.keys.word_bytes()) {
-    const u32 fine_bits = bits > most_fanout_bits ? (bits + knob("fine_up", 1)) / 2 : 0;
+    const u32 fine_bits = bits > most_fanout_bits ? (bits + 1) / 2 : 0;
     scheme_ = {hasher(purpose, device.overrides.constant_hash), bits - fine_bits, fine_bits};
     // The status and the counts, then the cursors and starts.
     constexpr i64 status_words = sizeof(step_status) / sizeof(u32);
@@ -68,8 +67,7 @@ class partitioned_rows {
                       .digits = 1U << (is_fine ? scheme_.fine_bits : scheme_.coarse_bits),
                       .rows = rows_,
                       .cursors = cursors,
-                      .tiles = tiles,
-                      .prefetch = knob("scatter_prefetch", 1) != 0};
+                      .tiles = tiles};
     std::ranges::copy(program.operands, args.sources);
     std::ranges::copy(target->program.operands, args.targets);
     launch_scatter(device_.kernels, word_bytes_, tile_count, args);
@@ -86,32 +84,32 @@ class partitioned_rows {
 };
 
 u32 piece_slots(const cuda_backend& device, const aggregate_job& job) {
-  const i64 bytes = std::min<i64>(device.shared_bytes(piece_blocks_per_processor), knob("piece_bytes", 1e9));
-  return static_cast<u32>(bytes / piece_slot_bytes(job.keys.word_bytes(), job.program.word_count) / 2 * 2);
+  const i64 bytes = device.shared_bytes(piece_blocks_per_processor);
+  return static_cast<u32>(bytes / listed_slot_bytes(job.keys.word_bytes(), job.program.word_count) / 2 * 2);
 }
 
 /// Enough pieces for their groups to fit, and for every block to have several unless one pass would do.
 u32 piece_bits(const cuda_backend& device, const aggregate_job& job) {
-  const i64 groups = job.estimate.most;
-  const u32 to_fit = bits_to_count(divide_up(groups, piece_slots(device, job) * knob("piece_load", 0.55)));
-  if (to_fit <= most_fanout_bits)
-    return std::min<u32>(most_fanout_bits, std::max(to_fit, bits_to_count(job.rows / 4096)));
-  return std::max(to_fit, std::min<u32>(knob("least_bits", 12), bits_to_count(job.rows / 4096)));
+  constexpr i64 most_load_percent = 55;
+  constexpr i64 fewest_piece_rows = 4096;
+  constexpr u32 bits_for_balance = 12;
+  const u32 to_fit = bits_to_count(divide_up(job.estimate.most * 100, piece_slots(device, job) * most_load_percent));
+  const u32 to_spread = to_fit <= most_fanout_bits ? most_fanout_bits : bits_for_balance;
+  return std::max(to_fit, std::min(to_spread, bits_to_count(job.rows / fewest_piece_rows)));
 }
 
 /// Aggregates the pieces that did not fit in one global table, and appends its groups to `result`.
 std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& job, const partitioned_rows& rows,
-                                   const row_segment* segments, const groups& result,
-                                   i64 capacity) {
+                                   const row_segment* segments, const groups& result, i64 capacity) {
   const step_status status = device.read(rows.status());
- const key_plan keys = key_plan::of_words(rows.moved().keys.data(), job.keys.width);
+  const key_plan keys = key_plan::of_words(rows.moved().keys.data(), job.keys.width);
   const i64 guess = std::min<i64>(status.deferred_rows, i64{status.deferred_pieces} * piece_slots(device, job));
   aggregate_job rest{status.deferred_rows,       keys,          nullptr, rows.moved().program,
                      {guess, guess, true, true}, job.wants_keys};
   for (;; raise_estimate(device, rest, 16 * rest.estimate.groups)) {
-    table_pass table(device, rest, false);
-    table.add_segments(segments, status.deferred_segments);
-    const step_outcome emitted = table.emit(result, status.groups, capacity);
+    const step_outcome emitted =
+        table_pass(device, rest, false)
+            .run_segments({result, status.groups, capacity}, segments, status.deferred_segments);
     if (emitted.is_outside_plan) return std::nullopt;
     if (!emitted.has_overflowed) return emitted.groups;
   }
@@ -122,7 +120,7 @@ std::optional<groups> aggregate_in_pieces(cuda_backend& device, const aggregate_
   if (!rows.fits_plan()) return std::nullopt;
   const buffer deferred = device.allocate<row_segment>((job.rows / deferred_segment_rows) + rows.pieces());
   // One block takes a whole piece, so a long one would hold up the rest.
-  const auto most_rows = static_cast<u32>(std::max<i64>(knob("most_rows", 32768), 2 * job.rows / rows.pieces()));
+  const auto most_rows = static_cast<u32>(std::max<i64>(32768, 2 * job.rows / rows.pieces()));
 
   constexpr i64 spare_groups = 1024;
   for (i64 capacity = std::min(job.rows, job.estimate.most + spare_groups);; ++device.report.retries) {
@@ -135,12 +133,11 @@ std::optional<groups> aggregate_in_pieces(cuda_backend& device, const aggregate_
                    .table = shared_shape::of(piece_slots(device, job), 1, 64),
                    .most_rows = most_rows,
                    .hash = hasher(hasher::use::table, device.overrides.constant_hash),
-                   .output = output_into(device, result, 0, capacity, job.keys.word_bytes(), rows.status()),
-                   .deferred = deferred.data<row_segment>(),
-                   .prefetch = knob("piece_prefetch", 1) != 0});
+                   .output = output_range{result, 0, capacity}.for_kernel(device, job.keys.word_bytes(), rows.status()),
+                   .deferred = deferred.data<row_segment>()});
     const step_outcome outcome = await_outcome(device);
- result.count = outcome.groups;
- if (outcome.has_deferred) {
+    result.count = outcome.groups;
+    if (outcome.has_deferred) {
       const auto more = finish_deferred(device, job, rows, deferred.data<row_segment>(), result, capacity);
       if (!more) return std::nullopt;
       result.count += *more;
@@ -200,7 +197,8 @@ std::optional<groups> aggregate_by_pieces(cuda_backend& device, const aggregate_
       std::min<u32>(most_piece_bits, std::bit_width(static_cast<u64>(device.shared_bytes(1)) / sizeof(u32)) - 1);
   // The pieces have a margin, which is worth giving up to save a pass.
   const bool likely_fits = job.estimate.groups <= (i64{piece_slots(device, job)} << most) / 2;
-  if (wanted <= most || (likely_fits && wanted == most + 1)) return aggregate_in_pieces(device, job, std::min(wanted, most));
+  if (wanted <= most || (likely_fits && wanted == most + 1))
+    return aggregate_in_pieces(device, job, std::min(wanted, most));
   // With eight parts or more, the copies of one part add little to the memory in use.
   const auto part_bits = std::clamp<u32>(wanted - most, 3, most_fanout_bits);
   const auto parts = aggregate_parts(device, job, part_bits, std::min(most, wanted - part_bits));

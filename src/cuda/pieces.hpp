@@ -17,20 +17,16 @@ struct pieces_args {
   const u32* starts;
   u32 pieces;
   /// Fewer than 2^16 slots.
- shared_shape table;
-/// A piece with more rows, or whose keys do not fit, is deferred: listed in `deferred` for the global table.
+  shared_shape table;
+  /// A piece with more rows, or whose keys do not fit, is deferred: listed in `deferred` for the global table.
   u32 most_rows;
   hasher hash;
   group_output output;
   /// Room for `rows / deferred_segment_rows + pieces`.
   row_segment* deferred;
-  bool prefetch;
 };
 
-/// A key, its states, and an entry in the list of slots in use.
-constexpr i64 piece_slot_bytes(u32 word_bytes, int state_words) { return word_bytes + (i64{8} * state_words) + 2; }
-
-/// Reports the status when it is done.
+/// Sends the outcome when it is done.
 void launch_pieces(const queue& on, u32 word_bytes, const pieces_args& args);
 
 }  // namespace warpkey::detail::cuda

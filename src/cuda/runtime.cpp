@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "cuda/knob.hpp"
 #include "warpkey/error.hpp"
 
 namespace warpkey::detail::cuda {
@@ -154,7 +153,8 @@ mailbox::mailbox() {
   const std::scoped_lock lock(known.mutex);
   if (known.spare_pages.empty()) {
     known.spare_pages.reserve(++known.pages);
-    check(cudaHostAlloc(&page_, bytes + (most_signals * sizeof(u64)), cudaHostAllocPortable | cudaHostAllocMapped), "pinning host memory");
+    check(cudaHostAlloc(&page_, bytes + (most_signals * sizeof(u64)), cudaHostAllocPortable | cudaHostAllocMapped),
+          "pinning host memory");
   } else {
     page_ = known.spare_pages.back();
     known.spare_pages.pop_back();
@@ -174,7 +174,7 @@ u64* mailbox::expect_signals(int count) const {
 
 const u64* mailbox::await_signals(int count, cudaStream_t stream) const {
   // After that the stream's own wait takes over, which notices faults and follows the program's choice to sleep.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds((int)knob("spin", 500));
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
   for (int arrived = 0; arrived < count;) {
     if (std::atomic_ref(signals()[arrived]).load(std::memory_order_acquire) != 0) {
       ++arrived;
@@ -195,10 +195,10 @@ void launch_erased(const queue& on, const void* kernel, launch_shape shape, cons
                                on.limits.block_shared_bytes - static_shared_bytes),
           "raising a kernel's shared memory");
   }
-  trace_scope traced(on.stream, kernel);  // KNOB
   void* arguments[] = {const_cast<void*>(argument)};
-  check(cudaLaunchKernel(kernel, dim3(static_cast<u32>(shape.blocks)), dim3(shape.threads), arguments,
-                         shape.shared_bytes, on.stream),
+  const auto start = shape.is_cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
+  check(start(kernel, dim3(static_cast<u32>(shape.blocks)), dim3(shape.threads), arguments, shape.shared_bytes,
+              on.stream),
         "launching a kernel");
 }
 

@@ -38,7 +38,7 @@ class mailbox {
   static constexpr std::size_t bytes = 2048;
   static constexpr int most_signals = 64;
 
-mailbox();
+  mailbox();
   mailbox(const mailbox&) = delete;
   mailbox& operator=(const mailbox&) = delete;
   ~mailbox();
@@ -49,7 +49,7 @@ mailbox();
     return static_cast<T*>(page_);
   }
 
- /// Clears `count` signals for a kernel to set. Each is a word that it writes once, and not with 0.
+  /// Clears `count` signals for a kernel to set. Each is a word that it writes once, and not with 0.
   [[nodiscard]] u64* expect_signals(int count) const;
 
   /// Returns microseconds sooner than a wait for the stream would.
@@ -74,6 +74,8 @@ struct launch_shape {
   i64 blocks;
   int threads;
   std::size_t shared_bytes = 0;
+  /// All blocks run at once, and may wait for each other.
+  bool is_cooperative = false;
 };
 
 void launch_erased(const queue& on, const void* kernel, launch_shape shape, const void* argument);

@@ -43,13 +43,14 @@ __global__ void __launch_bounds__(counting_threads) count_sample(const __grid_co
   const auto own = tile<sample_rows::most / counting_threads, counting_threads>::within(threadIdx.x, picks);
   u32 hashes[own.items] = {};
   own.each([&](int item) { hashes[item] = load<u32>(args.scratch->hashes + own.row(item)); });
-value_range range;
+  value_range range;
   if (blockIdx.x < ranged_parts(args) && threadIdx.x < picks / warp_size)
     range = args.scratch->ranges[blockIdx.x][threadIdx.x];
   tags[threadIdx.x] = counts[threadIdx.x] = 0;
   __syncthreads();
 
-u32 in_shard = items_where<own.items>([&](int item) { return hashes[item] != 0 && scale_hash(hashes[item], sample_shards) == blockIdx.x; });
+  u32 in_shard = items_where<own.items>(
+      [&](int item) { return hashes[item] != 0 && scale_hash(hashes[item], sample_shards) == blockIdx.x; });
   for (; in_shard != 0; in_shard &= in_shard - 1) {
     const u32 hash = load<u32>(args.scratch->hashes + own.row(__ffs(static_cast<int>(in_shard)) - 1));
 #pragma unroll 1
@@ -61,9 +62,8 @@ u32 in_shard = items_where<own.items>([&](int item) { return hashes[item] != 0 &
       atomicAdd(counts + slot, 1);
       break;
     }
-    
   }
-__syncthreads();
+  __syncthreads();
 
   const u32 count = counts[threadIdx.x];
   const u32 warp = threadIdx.x / warp_size;
@@ -75,7 +75,8 @@ __syncthreads();
     commonest[warp] = warp_commonest;
   }
   const auto keys_where = [](bool holds) { return static_cast<u32>(__syncthreads_count(holds)); };
-  shard_signal signal{keys_where(count > 0), keys_where(count == 1), keys_where(count == 2), keys_where(count == 3), 0, 1};
+  shard_signal signal{
+      keys_where(count > 0), keys_where(count == 1), keys_where(count == 2), keys_where(count == 3), 0, 1};
   if (warp != 0) return;
   signal.commonest = __reduce_max_sync(all_lanes, commonest[lane()]);
   range = warp_range({warp_ranges[lane()][0], warp_ranges[lane()][1]});

@@ -34,7 +34,7 @@ struct sample_args {
   sample_rows rows;
   sample_scratch* scratch;
   sample_ranges* ranges;
- u64* signals;
+  u64* signals;
 };
 
 void launch_sample(const queue& on, const sample_args& args);

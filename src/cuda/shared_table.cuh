@@ -34,8 +34,10 @@ struct shared_table {
   }
 
   /// Finds or adds the keys in `pending`, in one copy of the table. The whole warp calls it.
-  template <int Items>
-  __device__ __forceinline__ placement place(const Word (&wanted)[Items], u32 pending, u32 copy, u32 (&slots)[Items]) const {
+  /// Reading a slot before claiming it pays where most keys are there already.
+  template <bool ReadsFirst, int Items>
+  __device__ __forceinline__ placement place(const Word (&wanted)[Items], u32 pending, u32 copy,
+                                             u32 (&slots)[Items]) const {
     const auto slot_at = [&](u32 key_hash) { return (scale_hash(key_hash, shape.homes) * shape.copies) + copy; };
     const u32 all = ~0U;
     if (sizeof(Word) == 4 && shape.is_direct) {
@@ -49,19 +51,26 @@ struct shared_table {
     u32 added = 0;
 #pragma unroll 1
     for (u32 probes = 1;; ++probes) {
-      Word seen[Items];
-      each_item<Items>(all, [&](int item) { seen[item] = shared_memory::read_if(has_item(pending, item), keys + slots[item], Word{}); });
-      pending &= items_where<Items>([&](int item) { return seen[item] != wanted[item]; });
-      if (!warp_any(pending != 0)) break;
-      const u32 free = pending & items_where<Items>([&](int item) { return has_marker(seen[item]); });
-      if (warp_any(free != 0)) {
+      u32 free = pending;
+      if constexpr (ReadsFirst) {
+        Word seen[Items];
+        each_item<Items>(all, [&](int item) {
+          seen[item] = shared_memory::read_if(has_item(pending, item), keys + slots[item], Word{});
+        });
+        pending &= items_where<Items>([&](int item) { return seen[item] != wanted[item]; });
+        if (!warp_any(pending != 0)) break;
+        free = pending & items_where<Items>([&](int item) { return has_marker(seen[item]); });
+      }
+      if (!ReadsFirst || warp_any(free != 0)) {
         const claims won = claim_each<shared_memory>(keys, slots, wanted, free);
         added |= won.added;
         pending &= ~won.ours;
         if (!warp_any(pending != 0)) break;
       }
       if (probes == shape.most_probes) break;
-      each_item<Items>(pending, [&](int item) { slots[item] = slot_at((slots[item] + folded(wanted[item]) + probes) * 0x2c9277b5); });
+      each_item<Items>(pending, [&](int item) {
+        slots[item] = slot_at((slots[item] + folded(wanted[item]) + probes) * 0x2c9277b5);
+      });
     }
     return {pending | reserved, added};
   }
@@ -76,7 +85,8 @@ struct shared_table {
   __device__ __forceinline__ static u32 folded(Word key) {
     u32 sum = 0;
 #pragma unroll
-    for (u32 part = 0; part < sizeof(Word) / 4; ++part) sum += opaque(static_cast<u32>(key >> (32 * part))) * (1 + (part * 0x01000192));
+    for (u32 part = 0; part < sizeof(Word) / 4; ++part)
+      sum += opaque(static_cast<u32>(key >> (32 * part))) * (1 + (part * 0x01000192));
     return sum;
   }
 };

@@ -36,7 +36,8 @@ struct claims {
 
 /// Tries to put the keys in `mask` into their slots, with all the attempts in flight together.
 template <class Memory, class Word, int Items>
-__device__ __forceinline__ claims claim_each(Word* keys, const u32 (&slots)[Items], const Word (&wanted)[Items], u32 mask) {
+__device__ __forceinline__ claims claim_each(Word* keys, const u32 (&slots)[Items], const Word (&wanted)[Items],
+                                             u32 mask) {
   // A 128-bit key is claimed in halves. Whoever matches the low one may complete the slot, so nobody waits.
   using part = std::conditional_t<sizeof(Word) == 4, u32, u64>;
   u32 filled = 0;
@@ -59,8 +60,10 @@ __device__ inline void report_if_last(const group_output& output) {
   __threadfence();
   if (atomicInc(&output.status->finished_blocks, gridDim.x - 1) != gridDim.x - 1) return;
   __threadfence();
-  const auto [is_outside_plan, has_overflowed, groups, deferred_pieces] = __ldcg(reinterpret_cast<const uint4*>(output.status));
-  *output.signal = bits_as<u64>(step_outcome{groups, is_outside_plan != 0, has_overflowed != 0, deferred_pieces != 0, true});
+  const auto [is_outside_plan, has_overflowed, groups, deferred_pieces] =
+      __ldcg(reinterpret_cast<const uint4*>(output.status));
+  *output.signal =
+      bits_as<u64>(step_outcome{groups, is_outside_plan != 0, has_overflowed != 0, deferred_pieces != 0, true});
 }
 
 }  // namespace warpkey::detail::cuda

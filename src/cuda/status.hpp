@@ -25,17 +25,21 @@ struct alignas(8) step_outcome {
   bool has_arrived;
 };
 
-/// Where finished groups are appended.
-struct group_output {
+struct group_arrays {
   /// Null where keys are not wanted.
   void* keys;
   u64* words[state_program::capacity];
+};
+
+/// Where finished groups are appended.
+struct group_output {
+  group_arrays arrays;
   u32 capacity;
   step_status* status;
   u64* signal;
 };
 
-struct row_segment {
+struct alignas(8) row_segment {
   u32 begin;
   u32 end;
 };
@@ -56,6 +60,9 @@ struct shared_shape {
     return {even * static_cast<u32>(copies), even, static_cast<u32>(copies), most_probes, is_direct};
   }
 };
+
+/// In a table that lists the slots in use: a key, its states, and an entry in that list.
+constexpr i64 listed_slot_bytes(u32 word_bytes, int state_words) { return word_bytes + (i64{8} * state_words) + 2; }
 
 /// Tables mark empty slots in band. A key that equals the marker takes a side slot in the global table. A 128-bit key
 /// is claimed in halves, so that no 128-bit atomic is needed; one with the marker in either half travels as wide.

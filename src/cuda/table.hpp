@@ -1,4 +1,4 @@
-// The kernels that aggregate rows into one table in global memory.
+// The kernel that aggregates rows into one table in global memory.
 #pragma once
 
 #include "cuda/runtime.hpp"
@@ -14,12 +14,12 @@ enum class addressing : u8 {
   hashed,  ///< `keys` holds the words, in 16-byte buckets, and then the side slot
   direct,  ///< the key is the slot; `keys` is a bitmap of those in use, unless a state word shows that
   wide,    ///< `keys` holds a hash above a row number
- text, ///< as `wide`, for one string, whose first bytes follow in the slot
+  text,    ///< as `wide`, for one string, whose first bytes follow in the slot
 };
 
 struct global_table {
   static constexpr u32 bucket_bytes = 16;
- static constexpr u32 text_slot_bytes = 32;
+  static constexpr u32 text_slot_bytes = 32;
 
   void* keys;
   /// Word `w` of slot `s` is at `w * slots + s`.
@@ -31,7 +31,6 @@ struct global_table {
   u32 homes;
   /// More probes than this count as overflow.
   u32 most_probes;
-  u32 word_bytes;
   int witness_word;
   hasher hash;
   addressing kind;
@@ -43,7 +42,7 @@ struct accumulate_args {
   state_program program;
   global_table table;
   /// A block's own table, which takes the rows of the first keys to arrive and is merged at the end.
- shared_shape front;
+  shared_shape front;
   /// The rows are these segments if given, else [0, rows) in steps of `segment_rows`.
   const row_segment* segments;
   u32 segment_count;
@@ -51,16 +50,6 @@ struct accumulate_args {
   u32 rows;
   /// Where set, gets for each row of a wide key the row that stands for its group.
   u32* representatives;
-};
-
-struct table_args {
-  global_table table;
-  int word_count;
-  u64 identities[state_program::capacity];
-};
-
-struct emit_args {
-  table_args contents;
   group_output output;
 };
 
@@ -68,16 +57,12 @@ inline constexpr int accumulate_threads = 1024;
 
 /// The rows that a thread takes at a time.
 constexpr int accumulate_items(key_width width, bool is_common_program) {
-  if (width == key_width::wide) return 2;
-  return width == key_width::bits128 || !is_common_program ? 4 : 8;
+  return width >= key_width::bits128 || !is_common_program ? 4 : 8;
 }
 
-void launch_clear(const queue& on, const table_args& args);
-
+/// Clears the table, fills it, appends its groups to the output and sends the outcome. It is one cooperative kernel,
+/// since for a small input a launch takes longer than any of those.
 template <key_width Width>
 void launch_accumulate(const queue& on, launch_shape shape, const accumulate_args& args);
-
-/// Appends the table's groups to the output, and reports the status.
-void launch_emit(const queue& on, const emit_args& args);
 
 }  // namespace warpkey::detail::cuda

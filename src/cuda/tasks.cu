@@ -40,6 +40,7 @@ struct scan_args {
   i64 count;
   i64 per_block;
   i64* partial_sums;
+  u64* signal;
 };
 
 __global__ void __launch_bounds__(scan_threads) sum_blocks(scan_args args) {
@@ -67,10 +68,12 @@ __global__ void __launch_bounds__(scan_threads) scan_blocks(scan_args args) {
     rows.each([&](int item) { values[rows.row(item)] = carried + sums.before + before[item]; });
     carried += sums.total;
   }
-  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) args.values[args.count] = carried;
+  if (blockIdx.x != gridDim.x - 1 || threadIdx.x != 0) return;
+  args.values[args.count] = carried;
+  *args.signal = ~carried;
 }
 
-/// Marks, counts and places in one block, with a word of the bitmap to each thread.
+/// Every block marks and counts all the rows, with a word of the bitmap to each thread, and then places its share.
 __global__ void __launch_bounds__(scan_threads) order_in_block(ordering_job job) {
   static_assert(most_small_ordering_rows == i64{32} * scan_threads);
   __shared__ u32 marks[scan_threads];
@@ -78,21 +81,20 @@ __global__ void __launch_bounds__(scan_threads) order_in_block(ordering_job job)
   marks[threadIdx.x] = 0;
   __syncthreads();
   using group_tile = tile<8, scan_threads>;
-  const auto each_group = [&](auto visit) {
-    for (u32 first = threadIdx.x; first < job.count; first += group_tile::items * scan_threads) {
-      const auto groups = group_tile::within(first, job.count);
-      u32 rows[group_tile::items] = {};
-      groups.each([&](int item) { rows[item] = load<u64>(job.rows + groups.row(item)); });
-      groups.each([&](int item) { visit(groups.row(item), rows[item]); });
-    }
-  };
-  each_group([&](u32 /*group*/, u32 row) { atomicOr(marks + (row / 32), 1U << row % 32); });
+  const u32 own_group = (blockIdx.x * scan_threads) + threadIdx.x;
+  const u32 own_row = own_group < job.count ? load<u64>(job.rows + own_group) : 0;
+  for (u32 first = threadIdx.x; first < job.count; first += group_tile::items * scan_threads) {
+    const auto groups = group_tile::within(first, job.count);
+    u32 rows[group_tile::items] = {};
+    groups.each([&](int item) { rows[item] = load<u64>(job.rows + groups.row(item)); });
+    groups.each([&](int item) { atomicOr(marks + (rows[item] / 32), 1U << rows[item] % 32); });
+  }
+  const u64 entry = own_group < job.count ? job.entry(own_group, own_row) : 0;
   __syncthreads();
   before[threadIdx.x] = block_prefix_sum<u32>(__popc(marks[threadIdx.x])).before;
   __syncthreads();
-  each_group([&](u32 group, u32 row) {
-    job.place(group, row, before[row / 32] + __popc(marks[row / 32] & ((1U << row % 32) - 1)));
-  });
+  if (own_group >= job.count) return;
+  job.listing.place(entry, before[own_row / 32] + __popc(marks[own_row / 32] & ((1U << own_row % 32) - 1)));
 }
 
 }  // namespace
@@ -101,18 +103,18 @@ void launch_task(const queue& on, const row_task& task, i64 count) {
   std::visit([&](const auto& chosen) { launch_one(on, chosen, count); }, task.any);
 }
 
-void launch_scan(const queue& on, i64* values, i64 count, i64* partial_sums) {
+void launch_scan(const queue& on, i64* values, i64 count, i64* partial_sums, u64* signal) {
   static_assert(most_scan_blocks <= scan_threads);
   constexpr i64 per_step = i64{scan_threads} * scan_items;
   const i64 per_block = larger<i64>(divide_up(count, per_step * most_scan_blocks), 1) * per_step;
   const i64 blocks = larger<i64>(divide_up(count, per_block), 1);
-  const scan_args args{values, count, per_block, partial_sums};
+  const scan_args args{values, count, per_block, partial_sums, signal};
   launch(on, sum_blocks, {blocks - 1, scan_threads}, args);
   launch(on, scan_blocks, {blocks, scan_threads}, args);
 }
 
 void launch_small_ordering(const queue& on, const ordering_job& job) {
-  launch(on, order_in_block, {1, scan_threads}, job);
+  launch(on, order_in_block, {divide_up(job.count, scan_threads), scan_threads}, job);
 }
 
 }  // namespace warpkey::detail::cuda

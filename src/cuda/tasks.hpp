@@ -10,7 +10,8 @@ inline constexpr i64 most_small_ordering_rows = 32768;
 
 void launch_task(const queue& on, const row_task& task, i64 count);
 
-void launch_scan(const queue& on, i64* values, i64 count, i64* partial_sums);
+/// The signal is the complement of the total, which is not negative.
+void launch_scan(const queue& on, i64* values, i64 count, i64* partial_sums, u64* signal);
 
 void launch_small_ordering(const queue& on, const ordering_job& job);
 

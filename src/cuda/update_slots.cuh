@@ -13,7 +13,9 @@ namespace warpkey::detail::cuda {
 template <bool Unrolls, class Memory, int Items, class Update>
 __device__ __forceinline__ void update_slots(Memory memory, u64* first_word, u32 stride, const u32 (&slots)[Items],
                                              u32 mask, Update update) {
-  const auto visit = [&](int item) { update(memory, state_words{first_word + opaque(pick(slots, item)), stride}, item); };
+  const auto visit = [&](int item) {
+    update(memory, state_words{first_word + opaque(pick(slots, item)), stride}, item);
+  };
   if constexpr (Unrolls) {
     each_item<Items>(mask, visit);
   } else {
@@ -48,9 +50,9 @@ __device__ __forceinline__ u32 combine_one_slot(u64* first_word, const u32 (&slo
 
 template <bool Unrolls, class Operation, int Items>
 __device__ __forceinline__ void update_slots(shared_memory /*memory*/, u64* first_word, u32 /*stride*/,
-                                             const u32 (&slots)[Items], u32 pending, combining<Operation, Items> update) {
-  // So many failures point to a common key, whose rows would otherwise succeed one at a time.
-  constexpr u32 crowd = 4 * Items;
+                                             const u32 (&slots)[Items], u32 pending,
+                                             combining<Operation, Items> update) {
+  u32 tries = __reduce_add_sync(all_lanes, __popc(pending));
 #pragma unroll 1
   for (;;) {
     pending = items_where<Items>([&](int item) {
@@ -63,7 +65,9 @@ __device__ __forceinline__ void update_slots(shared_memory /*memory*/, u64* firs
     });
     const u32 failures = __reduce_add_sync(all_lanes, __popc(pending));
     if (failures == 0) return;
-    if (failures >= crowd) pending &= ~combine_one_slot(first_word, slots, pending, update);
+    // Little progress points to a common key, whose rows would otherwise succeed one at a time.
+    if (failures >= 4 && 3 * failures > tries) pending &= ~combine_one_slot(first_word, slots, pending, update);
+    tries = failures;
   }
 }
 

@@ -171,7 +171,9 @@ key_plan plan_from_sample(std::span<const column_ref> parts, const key_sample& s
   key_plan plan = pack(spans, narrowest);
   if (!try_domain(plan, std::max(largest_domain, domain_always_worthwhile))) {
     // One string alone is better off wide than in two words: it then needs no row number beside it.
-    if (plan.width >= safe.width || (parts.size() == 1 && spans.front().is_text() && plan.width == key_width::bits128 && narrowest != plan.width)) return safe;
+    if (plan.width >= safe.width ||
+        (parts.size() == 1 && spans.front().is_text() && plan.width == key_width::bits128 && narrowest != plan.width))
+      return safe;
     widen(spans, 8 * plan.word_bytes());
     if (const key_plan roomy = pack(spans, narrowest); roomy.width == plan.width) plan = roomy;
   }

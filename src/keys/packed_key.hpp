@@ -26,8 +26,10 @@ struct key_field {
 
   [[nodiscard]] WK_PORTABLE u64 text_value(byte_range text) const {
     const auto size = static_cast<int>(smaller<i64>(text.size, longest_text + 1));
-    const u64 bytes = leading_words<1>(text.first + smaller<int>(size, text_skip), smaller<int>(larger(size - text_skip, 0), text_take)).words[0];
-if (text_take == 8) return bytes;
+    const u64 bytes = leading_words<1>(text.first + smaller<int>(size, text_skip),
+                                       smaller<int>(larger(size - text_skip, 0), text_take))
+                          .words[0];
+    if (text_take == 8) return bytes;
     return bytes | (static_cast<u64>(size) << (8 * text_take));
   }
 };
@@ -76,9 +78,9 @@ struct packed_key {
         values[first] = field.text_value(texts[0]);
         values[first + 1] = field.text_value(texts[1]);
       });
-} else {
+    } else {
       valid = field.column.load_words(rows, values);
-make_ordered(field.column, rows, values);
+      make_ordered(field.column, rows, values);
     }
     // Beside a full 64-bit range, null takes a 65th bit.
     const Word null_code = field.text_take == 8 ? 0 : static_cast<Word>(field.limit) + 1;

@@ -24,8 +24,10 @@ group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& r
     return once > 0 && unsampled > 0 ? once * once / ((2 * pairs) + (once * sampled / unsampled)) : 0;
   };
   double unseen = unseen_given(twice);
-  // The number of pairs is a Poisson count, whose root has a standard deviation of a half.
-  double most_unseen = unseen_given(std::pow(std::max(std::sqrt(twice) - 1.5, 0.0), 2));
+  // The number of pairs is a Poisson count, whose root has a standard deviation of a half. Leaving out the correction
+  // for the rows already seen allows for keys whose own counts are random.
+  const double fewest_pairs = std::pow(std::max(std::sqrt(twice) - 1.5, 0.1), 2);
+  double most_unseen = std::clamp(once * once / (2 * fewest_pairs), unseen, unseen_given(0));
 
   const double mean = sampled / (seen.distinct + unseen);
   const bool is_skewed = seen.commonest > mean + (6 * std::sqrt(mean)) + 4;
@@ -36,7 +38,9 @@ group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& r
     unseen = std::sqrt(unseen * most_unseen);
   }
 
-  const auto with = [&](double more) { return std::clamp<i64>(static_cast<i64>(seen.distinct + more), 1, rows.population); };
+  const auto with = [&](double more) {
+    return std::clamp<i64>(static_cast<i64>(seen.distinct + more), 1, rows.population);
+  };
   return {.groups = with(unseen), .most = with(most_unseen), .is_sampled = true, .is_skewed = is_skewed};
 }
 

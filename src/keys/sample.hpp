@@ -51,18 +51,18 @@ struct key_frequencies {
   u32 distinct = 0;
   u32 once = 0;
   u32 twice = 0;
- u32 thrice = 0;
+  u32 thrice = 0;
   u32 commonest = 0;
 
   WK_PORTABLE static key_frequencies of_key(u32 occurrences) {
     return {occurrences > 0, occurrences == 1, occurrences == 2, occurrences == 3, occurrences};
   }
 
-WK_PORTABLE void include(const key_frequencies& other) {
+  WK_PORTABLE void include(const key_frequencies& other) {
     distinct += other.distinct;
     once += other.once;
     twice += other.twice;
- thrice += other.thrice;
+    thrice += other.thrice;
     commonest = larger(commonest, other.commonest);
   }
 };

@@ -20,9 +20,11 @@ struct wide_key {
     return (spilled != nullptr ? spilled : inline_parts)[number];
   }
 
-  [[nodiscard]] WK_PORTABLE bool is_one_text() const { return part_count == 1 && inline_parts[0].kind == value_kind::bytes; }
+  [[nodiscard]] WK_PORTABLE bool is_one_text() const {
+    return part_count == 1 && inline_parts[0].kind == value_kind::bytes;
+  }
 
-[[nodiscard]] WK_PORTABLE u64 hash(i64 row) const {
+  [[nodiscard]] WK_PORTABLE u64 hash(i64 row) const {
     constexpr u64 null_word = 0x2545f4914f6cdd1d;
     u64 sum = 0;
     for (int number = 0; number < part_count; ++number) {

@@ -20,9 +20,13 @@ buffer copy_of(backend& device, const void* source, std::size_t bytes) {
   return result;
 }
 
-buffer trimmed(backend& device, buffer source, std::size_t bytes) {
+bool is_wasteful(const buffer& source, std::size_t bytes) {
   constexpr std::size_t negligible = 128 << 10;
-  if (source.size() <= (2 * bytes) + negligible) return source;
+  return source.size() > (2 * bytes) + negligible;
+}
+
+buffer trimmed(backend& device, buffer source, std::size_t bytes) {
+  if (!is_wasteful(source, bytes)) return source;
   return copy_of(device, source.data(), bytes);
 }
 

@@ -35,7 +35,10 @@ buffer resize_words(backend& device, field_array words, i64 count, u32 width);
 /// A copy of the first `bytes` of `source`.
 buffer copy_of(backend& device, const void* source, std::size_t bytes);
 
-/// `source` itself, unless a result would waste much memory by holding on to it.
+/// Whether a result that needs only `bytes` of a buffer should not hold on to it.
+bool is_wasteful(const buffer& source, std::size_t bytes);
+
+/// `source` itself, or a copy if that is wasteful.
 buffer trimmed(backend& device, buffer source, std::size_t bytes);
 
 }  // namespace warpkey::detail

@@ -12,13 +12,14 @@
 namespace warpkey::detail {
 namespace {
 
-buffer copy_bytes(backend& device, const column_ref& source, const row_list& rows, const i64* offsets, i64 total) {
+buffer copy_bytes(backend& device, gather_bytes task, i64 count, i64 total) {
   buffer bytes = device.allocate(total);
-  if (total == 0) return bytes;
-  // About four bytes to a GPU thread.
-  const u64 lanes = device.location.kind == device_kind::cpu ? 1 : std::max<i64>(total / rows.count / 4, 1);
-  const auto lane_bits = static_cast<u32>(std::bit_width(lanes) - 1);
-  device.run(gather_bytes{source, {rows.indices}, offsets, bytes.data<u8>(), lane_bits}, rows.count << lane_bits);
+  task.output = bytes.data<u8>();
+  if (device.location.kind == device_kind::cuda && count > 0) {
+    // About four bytes to a thread.
+    task.lane_bits = static_cast<u32>(std::bit_width(static_cast<u64>(total / count / 8)));
+  }
+  device.run(task, count << task.lane_bits);
   return bytes;
 }
 
@@ -28,11 +29,14 @@ data_type gather_strings(backend& device, const column_view& values, const row_l
   result.offsets = device.allocate<i64>(rows.count + 1);
   auto* offsets = result.offsets.data<i64>();
   device.run(gather_lengths{source, {rows.indices}, offsets}, rows.count);
-  device.scan(offsets, rows.count);
-  const i64 total = device.read(offsets + rows.count);
-  result.data = copy_bytes(device, source, rows, offsets, total);
-  if (source.form != layout::offsets32 || total > INT32_MAX) return large_form(values.type.id);
-  result.offsets = resize_words(device, {offsets}, rows.count + 1, 4);
+  const i64 total = device.scan(offsets, rows.count);
+  const bool stays_small = source.form == layout::offsets32 && total <= INT32_MAX;
+  buffer small_offsets;
+  if (stays_small)
+    small_offsets = rows.count == 0 ? device.allocate_zeroed<i32>(1) : device.allocate<i32>(rows.count + 1);
+  result.data = copy_bytes(device, {source, {rows.indices}, offsets, small_offsets.data<i32>()}, rows.count, total);
+  if (!stays_small) return large_form(values.type.id);
+  result.offsets = std::move(small_offsets);
   return values.type;
 }
 
@@ -48,7 +52,7 @@ column gather(backend& device, const column_view& values, const row_list& rows) 
   } else if (source.form != layout::fixed) {
     type = gather_strings(device, values, rows, result);
   } else if (source.kind == value_kind::bytes) {
-    result.data = copy_bytes(device, source, rows, nullptr, rows.count * source.width);
+    result.data = copy_bytes(device, {source, picks}, rows.count, rows.count * source.width);
   } else {
     result.data = device.allocate(rows.count * source.width);
     device.run(gather_values{source, picks, result.data.data()}, rows.count);

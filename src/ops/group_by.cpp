@@ -56,7 +56,7 @@ table group_by(context& ctx, const table_view& input, const column_names& by,
     std::ranges::move(batch.finish(found.count(), found.words()), std::back_inserter(columns));
     if (first_row >= 0) {
       const u64* rows = found.words()[first_row].data<u64>();
-      const column sequence = order_by_row(device, rows, found.count(), input.rows(), listing::groups);
+      const column sequence = groups_in_order(device, {rows, found.count(), input.rows()});
       for (named_column& entry : columns) entry.values = gather(device, entry.values, row_list::of(sequence));
     }
     std::ranges::move(columns, std::back_inserter(result));

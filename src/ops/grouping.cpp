@@ -14,7 +14,8 @@ namespace {
 bool has_unique_entries(backend& device, const column_view& values) {
   const column_view& entries = *values.dictionary;
   if (entries.validity != nullptr || entries.size > values.size) return false;
-  const key_columns keys(device, {{"dictionary", entries}});
+  const table_view view{{"dictionary", entries}};
+  const key_columns keys(device, view);
   return grouping(device, keys, {}, group_identity::none).count() == entries.size;
 }
 
@@ -24,6 +25,18 @@ i64 largest_domain(const backend& device, const state_program& program, const gr
   constexpr i64 most = 1 << 26;
   const i64 fitting = std::min(most, device.cache_bytes() * 8 / ((64 * program.word_count) + 1));
   return device.overrides.first_strategy == strategy::direct ? fitting : std::min(fitting, emptiest * estimate.groups);
+}
+
+/// Trims the states along with the keys, since a launch for each would take longer than the copying.
+groups compacted(backend& device, const groups& roomy, u32 word_bytes) {
+  groups exact{.count = roomy.count, .keys = device.allocate(roomy.count * word_bytes)};
+  copy_groups task{roomy.keys.data<u32>(), exact.keys.data<u32>(), word_bytes / 4};
+  for (const buffer& words : roomy.words) {
+    task.words[task.word_count] = words.data<u64>();
+    task.target_words[task.word_count++] = exact.words.emplace_back(device.allocate<u64>(roomy.count)).data<u64>();
+  }
+  device.run(task, roomy.count);
+  return exact;
 }
 
 buffer concatenate_word(backend& device, std::vector<groups>& chunks, int word, i64 total) {
@@ -149,7 +162,7 @@ void grouping::aggregate_in_chunks(state_program program) {
   }
   program.operand_count = program.word_count;
   program.is_merge = true;
-  std::deque<column> partial_keys;
+  std::vector<column> partial_keys;
   std::vector<column_view> columns;
   for (const column_view& values : keys_.comparable()) {
     columns.push_back(partial_keys.emplace_back(gather(device_, values, row_list::of_words(partial[row_word], total))));
@@ -176,7 +189,9 @@ column grouping::decode_key(const column_view& original, const key_field& field)
   column_buffers result;
   const field_array codes{groups_.keys.data(), plan_.word_bytes(), field.place};
   if (plan_.packed.is_plain) {
-    result.data = trimmed(device_, std::move(groups_.keys), count() * plan_.word_bytes());
+    if (is_wasteful(groups_.keys, count() * plan_.word_bytes()))
+      groups_ = compacted(device_, groups_, plan_.word_bytes());
+    result.data = std::move(groups_.keys);
   } else {
     result.data = decode(device_, codes, count(), original.type, field.bias);
   }

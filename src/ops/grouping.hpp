@@ -1,7 +1,6 @@
 // Finds the groups of a table's keys and runs a program over them: the common part of distinct and group-by.
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "core/backend.hpp"
@@ -15,6 +14,7 @@ namespace warpkey::detail {
 class key_columns {
  public:
   key_columns(backend& device, const table_view& keys);
+  key_columns(backend& device, table_view&& keys) = delete;
 
   [[nodiscard]] const table_view& original() const { return original_; }
 
@@ -26,9 +26,9 @@ class key_columns {
   [[nodiscard]] bool has_floats() const;
 
  private:
-  table_view original_;
+  const table_view& original_;
   std::vector<column_view> comparable_;
-  std::deque<column> decoded_;
+  std::vector<column> decoded_;
 };
 
 /// What must be known of each group besides its states.

@@ -1,6 +1,7 @@
 #include "ops/ordering.hpp"
 
 #include "ops/build.hpp"
+#include "ops/gather.hpp"
 
 namespace warpkey::detail {
 namespace {
@@ -11,17 +12,18 @@ class counted_bitmap {
   counted_bitmap(backend& device, buffer bitmap, i64 bits)
       : words_(divide_up(bits, 64)), bitmap_(std::move(bitmap)), before_(device.allocate<i64>(words_ + 1)) {
     device.run(count_marks{bitmap_.data<u64>(), before_.data<i64>()}, words_);
-    device.scan(before_.data<i64>(), words_);
+    total_ = device.scan(before_.data<i64>(), words_);
   }
 
   [[nodiscard]] ranked_bitmap marks() const { return {bitmap_.data<u64>(), before_.data<i64>()}; }
 
-  [[nodiscard]] const i64* total() const { return before_.data<i64>() + words_; }
+  [[nodiscard]] i64 total() const { return total_; }
 
  private:
   i64 words_;
   buffer bitmap_;
   buffer before_;
+  i64 total_ = 0;
 };
 
 counted_bitmap mark(backend& device, const row_bits& marked, i64 count, i64 bits) {
@@ -42,30 +44,56 @@ void order(backend& device, const ordering_job& job) {
   }
   const counted_bitmap rows = mark(device, {job.rows}, job.count, job.population);
   if (rows_per_group < 16 && !job.lists_groups) {
-    device.run(list_marked_rows{rows.marks(), job.output, job.output_width}, job.population);
+    device.run(list_marked_rows{rows.marks(), job.listing}, job.population);
   } else {
     device.run(place_groups{job, {job.rows}, rows.marks()}, job.count);
   }
 }
 
-}  // namespace
-
-column order_by_row(backend& device, const u64* rows, i64 count, i64 population, listing wanted) {
-  const data_type type = index_type(device, population);
+/// Has `fill` write a column of `count` entries from `source`.
+template <class Fill>
+column make_listing(backend& device, const column_ref& source, const data_type& type, i64 count, Fill fill) {
   const auto width = static_cast<u32>(byte_width(type));
   buffer output = device.allocate(count * width);
-  order(device, {rows, count, population, output.data(), width, wanted == listing::groups});
+  fill(row_listing{source, output.data(), width});
   return make_column(device, type, count, std::move(output));
+}
+
+column list_in_order(backend& device, const group_rows& groups, const column_ref& source, const data_type& type,
+                     bool lists_groups) {
+  return make_listing(device, source, type, groups.count, [&](const row_listing& listing) {
+    order(device, {groups.rows, groups.count, groups.population, listing, lists_groups});
+  });
+}
+
+}  // namespace
+
+column rows_in_order(backend& device, const group_rows& groups) {
+  return list_in_order(device, groups, column_ref::row_numbers(), index_type(device, groups.population), false);
+}
+
+column groups_in_order(backend& device, const group_rows& groups) {
+  return list_in_order(device, groups, column_ref::row_numbers(), index_type(device, groups.population), true);
+}
+
+table gather_in_order(backend& device, const table_view& input, const group_rows& groups) {
+  const auto& [name, values] = input.columns().front();
+  const column_ref source = ref_of(values);
+  const bool is_one_array = input.columns().size() == 1 && source.form == layout::fixed &&
+                            source.kind != value_kind::bytes && source.width <= 8 && source.validity == nullptr &&
+                            !values.dictionary;
+  if (!is_one_array) return gather(device, input, row_list::of(rows_in_order(device, groups)));
+  // A lone array needs no list of rows in between.
+  std::vector<named_column> result;
+  result.push_back({name, list_in_order(device, groups, source, values.type, false)});
+  return table(std::move(result));
 }
 
 column marked_rows(backend& device, buffer bitmap, i64 population) {
   const counted_bitmap counted(device, std::move(bitmap), population);
-  const i64 count = device.read(counted.total());
-  const data_type type = index_type(device, population);
-  const auto width = static_cast<u32>(byte_width(type));
-  buffer output = device.allocate(count * width);
-  device.run(list_marked_rows{counted.marks(), output.data(), width}, population);
-  return make_column(device, type, count, std::move(output));
+  return make_listing(
+      device, column_ref::row_numbers(), index_type(device, population), counted.total(),
+      [&](const row_listing& listing) { device.run(list_marked_rows{counted.marks(), listing}, population); });
 }
 
 }  // namespace warpkey::detail

@@ -96,7 +96,7 @@ WK_PORTABLE void merge_moments(state_words target, const state_value& from) {
   const u64 own_pivot = from.words[1];
   const auto deviations = bits_as<double>(from.words[2]);
   const auto squares = bits_as<double>(from.words[3]);
-if (count == 0) return;
+  if (count == 0) return;
   u64 pivot = Memory::read(target[1]);
   if (pivot == no_pivot) pivot = Memory::replace(target[1], no_pivot, own_pivot);
   if (pivot == no_pivot) pivot = own_pivot;
@@ -117,8 +117,8 @@ WK_PORTABLE void merge_state(state_op op, const column_ref& ranked, state_words 
     case state_op::add_wide: return merge_wide_sum<Memory>(target, word, static_cast<i64>(from.words[1]));
     case state_op::add_float: return Memory::combine(float_sum{}, target[0], word);
     case state_op::multiply: return Memory::combine(float_product{}, target[0], word);
-    case state_op::minimum: return Memory::combine(least{},target[0], word);
-    case state_op::maximum: return Memory::combine(greatest{},target[0], word);
+    case state_op::minimum: return Memory::combine(least{}, target[0], word);
+    case state_op::maximum: return Memory::combine(greatest{}, target[0], word);
     case state_op::least_row:
     case state_op::greatest_row:
       return merge_best_row<Memory>(target[0], word, ranked, op == state_op::least_row ? -1 : 1);
@@ -141,7 +141,7 @@ template <class Memory, bool AnyProgram, class Source>
 WK_PORTABLE void merge_group(const state_program& program, state_words target, Source source) {
   for (int number = 0; number < program.state_count; ++number) {
     const state s = program.states[number];
- if (!AnyProgram && !is_common(s.op)) continue;
+    if (!AnyProgram && !is_common(s.op)) continue;
     merge_state<Memory>(s.op, program.ranked[s.ranked], {target[s.first_word], target.stride}, read_state(s, source));
   }
 }

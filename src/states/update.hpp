@@ -93,9 +93,9 @@ WK_PORTABLE void update_states(const state_program& program, const Tile& located
         break;
       }
       case state_op::add_float: apply(combining<float_sum, Tile::items>{values}); break;
-case state_op::minimum: apply(combining<least, Tile::items>{values}); break;
-case state_op::maximum: apply(combining<greatest, Tile::items>{values}); break;
-default:
+      case state_op::minimum: apply(combining<least, Tile::items>{values}); break;
+      case state_op::maximum: apply(combining<greatest, Tile::items>{values}); break;
+      default:
         if constexpr (AnyProgram) {
           groups.template each<false>(s.first_word, operand.valid, [&](auto memory, state_words target, int item) {
             const u64 value = pick(values, item);
@@ -103,8 +103,8 @@ default:
               return load<u64>(program.operands[word].data + (u64{8} * rows.row(item)));
             };
             state_value own{{s.op == state_op::moments ? 1 : value, value, 0, 0}};
- if (program.is_merge) own = read_state(s, earlier);
-merge_state<decltype(memory)>(s.op, program.ranked[s.ranked], target, own);
+            if (program.is_merge) own = read_state(s, earlier);
+            merge_state<decltype(memory)>(s.op, program.ranked[s.ranked], target, own);
           });
         }
     }

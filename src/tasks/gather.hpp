@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/column_ref.hpp"
+#include "states/program.hpp"
 
 namespace warpkey::detail {
 
@@ -10,7 +11,6 @@ struct row_picks {
   column_ref indices;
 
   WK_PORTABLE i64 operator[](i64 item) const {
-    if (indices.form == layout::row_numbers) return item;
     return indices.is_valid(item) ? static_cast<i64>(indices.word(item)) : -1;
   }
 };
@@ -54,6 +54,21 @@ struct gather_bits {
   }
 };
 
+/// Copies the start of an array of key words and of arrays of state words, in one go.
+struct copy_groups {
+  const u32* keys;
+  u32* target_keys;
+  u32 key_parts;
+  int word_count;
+  const u64* words[state_program::capacity];
+  u64* target_words[state_program::capacity];
+
+  WK_PORTABLE void operator()(i64 group) const {
+    for (i64 part = group * key_parts; part < (group + 1) * key_parts; ++part) target_keys[part] = keys[part];
+    for (int word = 0; word < word_count; ++word) target_words[word][group] = words[word][group];
+  }
+};
+
 struct gather_lengths {
   column_ref source;
   row_picks picks;
@@ -70,15 +85,21 @@ struct gather_bytes {
   column_ref source;
   row_picks picks;
   /// Null for fixed-size binaries.
-  const i64* offsets;
-  u8* output;
-  u32 lane_bits;
+  const i64* offsets = nullptr;
+  /// Where set, gets a copy of `offsets`.
+  i32* small_offsets = nullptr;
+  u8* output = nullptr;
+  u32 lane_bits = 0;
 
   WK_PORTABLE void operator()(i64 lane) const {
     const i64 item = lane >> lane_bits;
     const i64 row = picks[item];
     const i64 begin = offsets != nullptr ? offsets[item] : item * source.width;
     const i64 size = offsets != nullptr ? offsets[item + 1] - begin : source.width;
+    if (small_offsets != nullptr && lane == item << lane_bits) {
+      if (item == 0) small_offsets[0] = 0;
+      small_offsets[item + 1] = static_cast<i32>(begin + size);
+    }
     if (size == 0) return;
     const u8* bytes = row < 0 ? nullptr : source.bytes(row).first;
 #ifdef __CUDA_ARCH__

@@ -1,9 +1,20 @@
 // Tasks that put distinct row numbers in order: mark them in a bitmap, and count the marks before each.
 #pragma once
 
-#include "core/portable.hpp"
+#include "core/column_ref.hpp"
 
 namespace warpkey::detail {
+
+/// An array that gets one entry for each of some rows: the row's number, or its value in a column.
+struct row_listing {
+  column_ref source;
+  void* output;
+  u32 width;
+
+  [[nodiscard]] WK_PORTABLE u64 entry(u64 row) const { return source.raw(static_cast<i64>(row)); }
+
+  WK_PORTABLE void place(u64 entry, i64 rank) const { store_word(output, rank, width, entry); }
+};
 
 /// Orders groups by a row of each.
 struct ordering_job {
@@ -11,14 +22,11 @@ struct ordering_job {
   i64 count;
   /// Above every row number.
   i64 population;
-  void* output;
-  u32 output_width;
-  /// The output lists the groups' own numbers, not their rows.
+  row_listing listing;
+  /// The listing reads its source at the group's own number, not at its row.
   bool lists_groups;
 
-  WK_PORTABLE void place(u64 group, u64 row, i64 rank) const {
-    store_word(output, rank, output_width, lists_groups ? group : row);
-  }
+  [[nodiscard]] WK_PORTABLE u64 entry(u64 group, u64 row) const { return listing.entry(lists_groups ? group : row); }
 };
 
 struct ranked_bitmap {
@@ -68,17 +76,18 @@ struct place_groups {
   row_bits bits;
   ranked_bitmap marks;
 
-  WK_PORTABLE void operator()(i64 group) const { job.place(group, job.rows[group], marks.rank(bits[group])); }
+  WK_PORTABLE void operator()(i64 group) const {
+    job.listing.place(job.entry(group, job.rows[group]), marks.rank(bits[group]));
+  }
 };
 
 /// Runs on every row, and so writes in order where `place_groups` would scatter.
 struct list_marked_rows {
   ranked_bitmap marks;
-  void* output;
-  u32 output_width;
+  row_listing listing;
 
   WK_PORTABLE void operator()(i64 row) const {
-    if (marks.has(row)) store_word(output, marks.rank(row), output_width, row);
+    if (marks.has(row)) listing.place(listing.entry(row), marks.rank(row));
   }
 };
 

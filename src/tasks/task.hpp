@@ -19,8 +19,8 @@ struct row_task {
   row_task(const Task& task) : any(task) {}
 
   std::variant<decode_values, test_codes, finish_sum, finish_mean, finish_variance, decimals_to_real, check_indices,
-               gather_values, gather_bits, gather_lengths, gather_bytes, mark_rows, count_marks, place_groups,
-               list_marked_rows>
+               gather_values, gather_bits, copy_groups, gather_lengths, gather_bytes, mark_rows, count_marks,
+               place_groups, list_marked_rows>
       any;
 };
 

@@ -45,7 +45,7 @@ lint-format:
 	$(CLANG_FORMAT) --dry-run --Werror $(sources)
 
 # Headers are checked through the files that the build compiles. clang cannot read nvcc's command lines, so .cu files
-# get their flags here, and a stand-in for an intrinsic that clang's headers lack.
+# get their flags here.
 compiled = sed -n 's|^ *"file": "$(CURDIR)/\(.*\.$(1)\)",*$$|\1|p' $(BUILD)/compile_commands.json
 tidy_each := xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {}
 cuda_root = $(shell sed -sn 's|^set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "\(.*\)")|\1|p' \
@@ -56,7 +56,7 @@ lint-cpp: configure
 
 lint-cuda: configure
 	$(call compiled,cu) | $(tidy_each) -- -x cuda --cuda-host-only -nocudalib --cuda-path=$(cuda_root) \
-	  -Wno-unknown-cuda-version -D__ldca=__ldg -std=c++20 -DWARPKEY_WITH_CUDA \
+	  -Wno-unknown-cuda-version -std=c++20 -DWARPKEY_WITH_CUDA \
 	  -Iinclude -Isrc -isystem $(cuda_root)/include/cccl
 
 configure: $(VENV)/.build test-libraries

@@ -108,20 +108,21 @@ class aggregation {
   }
 
   std::vector<group_list> by_threads(u32 domain) {
-    std::vector<std::optional<group_table<Keys>>> tables(shares_);
+    std::vector<std::unique_ptr<group_table<Keys>>> tables(shares_);
     // Without a sample the estimate is the number of rows, so the table starts small and grows.
     const i64 expected = job_.estimate.is_sampled ? std::min(job_.estimate.groups * 9 / 8, job_.rows / shares_) : 1024;
     run_jobs(threads_, shares_, [&](i64 share, int /*thread*/) {
-      auto& table = tables[share].emplace(keys_, job_.program, scratch_, std::min(expected, job_.rows), domain);
-      scan_share(share, [&](const word* keys, const row_tile& rows) { table.add_rows(keys, rows); });
+      tables[share] =
+          std::make_unique<group_table<Keys>>(keys_, job_.program, scratch_, std::min(expected, job_.rows), domain);
+      scan_share(share, [&](const word* keys, const row_tile& rows) { tables[share]->add_rows(keys, rows); });
     });
     for (i64 gap = 1; gap < shares_ && fits_plan_; gap *= 2) {
       run_jobs(threads_, divide_up(shares_ - gap, 2 * gap), [&](i64 pair, int /*thread*/) {
-        tables[2 * gap * pair].value().merge(std::move(tables[(2 * gap * pair) + gap].value()).release());
+        tables[2 * gap * pair]->merge(std::move(*tables[(2 * gap * pair) + gap]).release());
       });
     }
     std::vector<group_list> lists;
-    lists.push_back(std::move(tables.front().value()).release());
+    lists.push_back(std::move(*tables.front()).release());
     return lists;
   }
 

@@ -25,7 +25,8 @@ __device__ __forceinline__ void flush(const shared_table<Word>& front, const sta
     }
   };
   u32 target[1] = {};
-  if (front.shape.copies > 1) {
+  // A few copies can go straight to L2, unless their updates there need retry loops.
+  if (front.shape.copies > (AnyProgram ? 1 : 8)) {
     each_slot([&](u32 slot, const Word(&key)[1], auto source) {
       const u32 is_copy = slot % front.shape.copies != 0;
       if (front.template place<true>(key, is_copy, 0, target).missed != 0 || is_copy == 0) return;

@@ -55,13 +55,18 @@ std::optional<groups> aggregate(cuda_backend& device, const aggregate_job& job) 
     }
 
     table_pass table(device, attempt, is_direct);
-    groups result = allocate_groups(device, table.most_groups(), job);
-    const step_outcome outcome = table.run({result, 0, table.most_groups()});
+    const i64 capacity = std::min(table.most_groups(), output_capacity(attempt));
+    groups result = allocate_groups(device, capacity, job);
+    const step_outcome outcome = table.run({result, 0, capacity});
     device.report.used = table.is_on_chip() || first == strategy::local ? strategy::local : strategy::global;
     if (is_direct) device.report.used = strategy::direct;
     if (outcome.is_outside_plan) return std::nullopt;
     result.count = outcome.groups;
-    if (!outcome.has_overflowed) return result;
+    if (!outcome.has_overflowed) {
+      if (fits_output(job, result.count, capacity)) return result;
+      raise_estimate(device, attempt, result.count);
+      continue;
+    }
 
     const i64 tried = attempt.estimate.groups;
     raise_estimate(device, attempt, tried < cached / 2 ? cached : growth * std::max(tried, cached));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "cuda/backend.hpp"
@@ -16,7 +17,14 @@ std::optional<groups> try_exchange(cuda_backend& device, const aggregate_job& jo
 /// The partitioned strategy, for packed keys.
 std::optional<groups> aggregate_by_pieces(cuda_backend& device, const aggregate_job& job);
 
-/// Guesses again, after a table for the last guess overflowed.
+/// The groups to make room for. Kernels count on past it, so that a second try knows how many there are.
+inline i64 output_capacity(const aggregate_job& job) { return std::min(job.rows, (job.estimate.most * 9 / 8) + 8192); }
+
+inline bool fits_output(const aggregate_job& job, i64 groups, i64 capacity) {
+  return groups <= capacity || (!job.wants_keys && job.program.word_count == 0);
+}
+
+/// Guesses again, after the last guess proved too low.
 inline void raise_estimate(cuda_backend& device, aggregate_job& job, i64 groups) {
   ++device.report.retries;
   job.estimate.groups = job.estimate.most = std::min(groups, job.rows);

@@ -36,6 +36,7 @@ struct shared_memory {
   }
 
   // The `_if` forms are predicated, where an `if` would become a branch.
+  // NOLINTBEGIN(bugprone-branch-clone): the check does not look inside assembly
 
   /// Gives `value` if the condition fails.
   template <class Word>
@@ -70,6 +71,8 @@ struct shared_memory {
     }
     return expected;
   }
+
+  // NOLINTEND(bugprone-branch-clone)
 
   template <class Word>
   __device__ __forceinline__ static Word read(const Word* word) {
@@ -114,6 +117,25 @@ template <class T>
 __device__ __forceinline__ T load_coherent(const T* address) {
   using bits = std::conditional_t<sizeof(T) == 16, uint4, std::conditional_t<sizeof(T) == 8, u64, u32>>;
   return bits_as<T>(__ldcg(reinterpret_cast<const bits*>(address)));
+}
+
+/// Reads through L1, and so may miss what other blocks wrote lately.
+__device__ __forceinline__ u32 load_cached(const u32* address) {
+  u32 value = 0;
+  asm volatile("ld.global.ca.b32 %0, [%1];" : "=r"(value) : "l"(address));
+  return value;
+}
+
+__device__ __forceinline__ u64 load_cached(const u64* address) {
+  u64 value = 0;
+  asm volatile("ld.global.ca.b64 %0, [%1];" : "=l"(value) : "l"(address));
+  return value;
+}
+
+__device__ __forceinline__ ulonglong2 load_cached_pair(const u64* address) {
+  ulonglong2 pair{};
+  asm volatile("ld.global.ca.v2.b64 {%0, %1}, [%2];" : "=l"(pair.x), "=l"(pair.y) : "l"(address));
+  return pair;
 }
 
 struct global_memory {

@@ -117,8 +117,8 @@ struct direct_locator {
     if (table.kind != addressing::direct || table.witness_word >= 0) return true;
     auto* marks = static_cast<u32*>(table.keys);
     u32 seen[Items] = {};
-    // Through L1: a stale word only costs a needless atomic.
-    each_item<Items>(mask, [&](int item) { seen[item] = __ldca(marks + (keys[item] / 32)); });
+    // A stale word only costs a needless atomic.
+    each_item<Items>(mask, [&](int item) { seen[item] = load_cached(marks + (keys[item] / 32)); });
     mask &= items_where<Items>([&](int item) { return (seen[item] >> (keys[item] % 32) & 1) == 0; });
     if (warp_any(mask != 0))
       each_item<Items>(mask, [&](int item) { atomicOr(marks + (keys[item] / 32), 1U << keys[item] % 32); });

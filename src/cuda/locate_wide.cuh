@@ -64,12 +64,12 @@ __device__ __forceinline__ wide_match locate_wide(const accumulate_args& args, c
   for (u32 rounds = 0;; ++rounds) {
     if (rounds > table.most_probes) return {no_slot, row};
     u64* slot = static_cast<u64*>(table.keys) + (at * slot_words);
-    // Through L1. A stale slot looks empty or unwritten, which only leads to the slower checks.
+    // A stale slot looks empty or unwritten, which only leads to the slower checks.
     if constexpr (HasText) {
       ulonglong2 head{entry, 0};
       ulonglong2 tail{};
-      if (is_probing) head = __ldca(reinterpret_cast<const ulonglong2*>(slot));
-      if (is_probing) tail = __ldca(reinterpret_cast<const ulonglong2*>(slot) + 1);
+      if (is_probing) head = load_cached_pair(slot);
+      if (is_probing) tail = load_cached_pair(slot + 2);
       entry = head.x;
       const auto& words = query.text.words;
       const bool is_same =
@@ -77,7 +77,7 @@ __device__ __forceinline__ wide_match locate_wide(const accumulate_args& args, c
       if (is_probing && is_same && query.is_complete) is_pending = is_probing = false;
       if (!warp_any(is_pending)) break;
     } else if (is_probing) {
-      entry = __ldca(slot);
+      entry = load_cached(slot);
     }
     const bool is_free = is_probing && entry == empty_wide_slot;
     if (warp_any(is_free)) {

@@ -122,8 +122,7 @@ std::optional<groups> aggregate_in_pieces(cuda_backend& device, const aggregate_
   // One block takes a whole piece, so a long one would hold up the rest.
   const auto most_rows = static_cast<u32>(std::max<i64>(32768, 2 * job.rows / rows.pieces()));
 
-  constexpr i64 spare_groups = 1024;
-  for (i64 capacity = std::min(job.rows, job.estimate.most + spare_groups);; ++device.report.retries) {
+  for (i64 capacity = output_capacity(job);; ++device.report.retries) {
     groups result = allocate_groups(device, capacity, job);
     launch_pieces(device.kernels, job.keys.word_bytes(),
                   {.keys = rows.moved().keys.data(),
@@ -142,7 +141,7 @@ std::optional<groups> aggregate_in_pieces(cuda_backend& device, const aggregate_
       if (!more) return std::nullopt;
       result.count += *more;
     }
-    if (result.count <= capacity || (!job.wants_keys && result.words.empty())) return result;
+    if (fits_output(job, result.count, capacity)) return result;
     capacity = result.count;
     device.clear(rows.status(), sizeof(step_status));
   }

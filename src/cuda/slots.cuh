@@ -42,7 +42,7 @@ __device__ __forceinline__ claims claim_each(Word* keys, const u32 (&slots)[Item
   using part = std::conditional_t<sizeof(Word) == 4, u32, u64>;
   u32 filled = 0;
 #pragma unroll
-  for (u32 half = 0; half < sizeof(Word) / sizeof(part); ++half) {
+  for (u32 half = 0; half < (sizeof(Word) == 16 ? 2 : 1); ++half) {
     const auto part_of = [&](int item) { return static_cast<part>(wanted[item] >> (64 * half)); };
     part found[Items];
     each_item<Items>(~0U, [&](int item) {

@@ -54,7 +54,7 @@ def _borrow(array: pa.Array) -> _native.Column:
     if isinstance(array.type, pa.BaseExtensionType):
         return _borrow(array.storage)
     if pa.types.is_null(array.type):
-        return _borrow(pa.nulls(len(array), pa.int8()))
+        return _borrow(pa.nulls(len(array), pa.bool_()))  # Masks and every aggregate accept booleans.
     if pa.types.is_dictionary(array.type):
         return _borrow_flat(array.indices, _borrow(array.dictionary))
     return _borrow_flat(array, None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,6 +33,16 @@ class Column:
 
     def __len__(self) -> int:
         return self._values.size
+
+    def __iter__(self) -> Iterator[Any]:
+        # pandas takes whatever is not iterable for a scalar.
+        return iter(self.to_pylist())
+
+    def __copy__(self) -> Column:
+        return Column(self._values, self._logical_type)
+
+    def __reduce__(self) -> tuple[Callable[..., Column], tuple[pa.Array, str]]:
+        return _unpickle, (self.to_arrow(), self.device)
 
     def __repr__(self) -> str:
         return f"<warpkey.Column: {len(self):,} rows of {self.type} on {self.device}>"
@@ -118,3 +129,9 @@ class Column:
         """Return a DLPack array that shares the values, or None if the type or a null rules that out."""
         array = self._values.as_array()
         return None if array is None or self.null_count else array
+
+
+def _unpickle(values: pa.Array, device: str) -> Column:
+    from ._arrow_import import import_arrow
+
+    return import_arrow(values).to(device)

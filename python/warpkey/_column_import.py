@@ -37,6 +37,12 @@ def _import(values: Any) -> Column:
     # A library that is not loaded cannot have made the values, so none is imported here.
     if (torch := sys.modules.get("torch")) and isinstance(values, torch.Tensor):
         return _from_torch(torch, values)
+    if (polars := sys.modules.get("polars")) and isinstance(values, polars.Series):
+        # Polars exports objects as their addresses, and 128-bit integers in a format of its own.
+        if str(values.dtype) in ("Object", "Int128", "UInt128"):
+            raise UnsupportedTypeError(f"type {values.dtype} is not supported")
+    elif (pandas := sys.modules.get("pandas")) and isinstance(values, pandas.Series):
+        return _from_pandas(pandas, values)
     if any(hasattr(values, method) for method in _ARROW_METHODS):  # First: pyarrow's DLPack refuses nulls.
         return _through_arrow(values)
     if hasattr(values, "__dlpack__"):
@@ -50,6 +56,15 @@ def _through_arrow(values: Any) -> Column:
     from ._arrow_import import import_arrow
 
     return import_arrow(values)
+
+
+def _from_pandas(pandas: ModuleType, series: Any) -> Column:
+    """Convert the layouts that pyarrow refuses."""
+    if isinstance(series.dtype, pandas.SparseDtype):
+        series = series.sparse.to_dense()
+    if isinstance(series.dtype, np.dtype) and not series.dtype.isnative:
+        series = series.astype(series.dtype.newbyteorder("="))
+    return _through_arrow(series)
 
 
 def _from_numpy(array: NDArray[Any]) -> Column:
@@ -79,6 +94,9 @@ def _numpy_to_arrow(array: NDArray[Any]) -> Any:
         elif unit in ("W", "D", "h", "m"):
             unit = "s"
         values = values.astype(f"{kind}8[{unit}]", copy=False)  # Arrow lacks the coarse units and their multiples.
+        mask = np.isnat(values) if mask is None else mask | np.isnat(values)  # Given a mask, pyarrow ignores NaT.
+        if unit == "D":  # pyarrow would wrap the days that do not fit 32 bits.
+            return pa.array(values.view(np.int64), mask=mask).cast(pa.int32()).view(pa.date32())
     return pa.array(values, mask=mask)
 
 

@@ -86,5 +86,7 @@ def _parse_aggregations(aggs: Aggregations) -> list[tuple[str, str | None, Agg]]
         if not isinstance(request, (tuple, list)) or len(request) != 2:
             raise UnsupportedTypeError(f"aggs[{name!r}] must be a (column, function) pair, not {request!r}")
         source, function = request
+        if source is not None:
+            check_name(source, f"aggs[{name!r}]")
         parsed.append((name, source, choose(Agg, function, f"the function of aggs[{name!r}]")))
     return parsed

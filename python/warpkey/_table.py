@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from . import _native
 from ._arguments import Names, check_name, name_list, unknown_column
 from ._column import Column
 from ._column_import import import_column
+from ._errors import UnsupportedTypeError
 from ._format import format_rows
 from ._table_import import import_table
 
@@ -89,13 +90,13 @@ class Table:
 
     def take(self, indices: Any) -> Table:
         """Return the rows at integer `indices`, each in [0, len). A null index gives a row of nulls."""
-        rows = import_column(indices, "indices").to(self.device)
-        return rows_of(self._columns, _native.take(native_columns(self._columns), rows._values))
+        rows = import_column(indices, "indices")
+        if rows._logical_type == "null":  # As for an empty list, which does not show its type.
+            rows = import_column(rows.to_arrow().cast("int8"), "indices")
+        return rows_of(self._columns, _native.take(native_columns(self._columns), rows.to(self.device)._values))
 
     def filter(self, mask: Any) -> Table:
         """Return the rows where the boolean `mask` is true, in order. A null counts as false."""
-        if isinstance(mask, list) and all(value is None for value in mask):
-            mask = np.zeros(len(mask), bool)  # Such a list does not show its type.
         kept = import_column(mask, "mask").to(self.device)
         return rows_of(self._columns, _native.filter(native_columns(self._columns), kept._values))
 
@@ -114,6 +115,10 @@ class Table:
         import polars as pl
 
         return pl.DataFrame(self.to_arrow())
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+        # Without this, NumPy and pandas iterate over the table and take its column names for the data.
+        raise UnsupportedTypeError("a Table is not an array; use to_pandas(), or to_numpy() on one of its columns")
 
     def __arrow_c_schema__(self) -> object:
         return self.schema.__arrow_c_schema__()

@@ -34,6 +34,9 @@ class _FrameColumns(Mapping[str, Any]):
 
     def __init__(self, names: Sequence[str], column_at: Callable[[int], Any]) -> None:
         self._names = names
+        self._positions: dict[str, int | None] = {}  # None for a name that is repeated.
+        for position, name in enumerate(names):
+            self._positions[name] = None if name in self._positions else position
         self._column_at = column_at
 
     def __len__(self) -> int:
@@ -43,12 +46,13 @@ class _FrameColumns(Mapping[str, Any]):
         return iter(self._names)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names
+        return name in self._positions
 
     def __getitem__(self, name: str) -> Any:
-        if self._names.count(name) > 1:
+        position = self._positions[name]
+        if position is None:
             raise InvalidArgumentError(f"more than one column is named {name!r}")
-        return self._column_at(self._names.index(name))
+        return self._column_at(position)
 
 
 def _arrays_by_name(frame: Any) -> _FrameColumns:

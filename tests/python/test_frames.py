@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+import numpy as np
 import pytest
 
 import warpkey as wk
@@ -64,3 +65,21 @@ def test_polars_group_by(pl, device):
     frame = pl.DataFrame({"k": ["a", "b", "a"], "v": [1, None, 3], "unused": [[1], [2], []]})
     result = wk.group_by(frame, "k", {"top": ("v", "max")}, "first_seen", device=device)
     assert pl.DataFrame(result).rows() == [("a", 3), ("b", None)]
+
+
+def test_pandas_sparse_and_byte_swapped_columns(pd):
+    frame = pd.DataFrame({"a": pd.arrays.SparseArray([np.nan, np.nan, 1]), "b": np.array([1, 1, 2], ">i4")})
+    assert wk.distinct(frame).to_arrow().to_pydict() == {"a": [None, 1], "b": [1, 2]}
+
+
+def test_pandas_constructors(pd, device):
+    table = wk.Table({"k": [4, 5]}, device=device)
+    assert pd.Series(table["k"]).tolist() == list(table["k"]) == [4, 5]
+    with pytest.raises(wk.UnsupportedTypeError, match="to_pandas"):
+        pd.DataFrame(table)
+
+
+@pytest.mark.parametrize("dtype", ["Object", "Int128"])
+def test_polars_types_that_arrow_lacks(pl, dtype):
+    with pytest.raises(wk.UnsupportedTypeError, match=f"'k': type {dtype}"):
+        wk.distinct(pl.DataFrame({"k": pl.Series([1, 1], dtype=getattr(pl, dtype))}))

@@ -64,3 +64,9 @@ def test_number_arrays_do_not_load_pyarrow():
         "print(numpy.from_dlpack(result['n']), {'pyarrow', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[1 1 1] set()\n"
+
+
+@pytest.mark.parametrize("unit", ["M8[s]", "M8[D]", "m8[ms]"])
+def test_nat_in_a_masked_array_is_null(unit):
+    values = np.ma.array(np.array([1, "NaT", 3], unit), mask=[False, False, True])
+    assert wk.Table({"k": values})["k"].null_count == 2

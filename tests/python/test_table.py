@@ -1,5 +1,8 @@
 """The methods of tables and columns."""
 
+import copy
+import pickle
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -103,3 +106,32 @@ def test_exports_outlive_their_table(device):
     result(1)  # It would reuse freed memory.
     for exported in exports:
         np.testing.assert_array_equal(exported, np.arange(100_000))
+
+
+def test_the_null_type_passes_for_any_other(device):
+    table = wk.Table({"k": [1, 1], "v": [None, None]}, device=device)
+    assert len(table.filter((None, None))) == len(table.take([])) == 0
+    assert table.take([None])["k"].to_pylist() == [None]
+    functions = ["sum", "product", "min", "argmax", "mean", "var", "first", "any", "all"]
+    result = wk.group_by(table, "k", {function: ("v", function) for function in functions})
+    assert result.to_arrow().to_pylist() == [{"k": 1} | dict.fromkeys(functions)]
+
+
+def test_pickling_keeps_values_types_and_device(device):
+    data = {
+        "view": pa.array(["longer than twelve bytes", None], pa.string_view()),
+        "when": pa.array([0, 1], pa.timestamp("s", "Asia/Tokyo")),
+        "code": pa.array(["a", None]).dictionary_encode(),
+        "none": pa.nulls(2),
+    }
+    loaded = pickle.loads(pickle.dumps(wk.Table(data, device=device)))
+    assert loaded.device == device
+    assert loaded.to_arrow() == pa.table(data)
+
+
+def test_only_a_deep_copy_has_its_own_memory():
+    values = np.array([1])
+    table = wk.Table({"k": values})
+    shallow, deep = copy.copy(table["k"]), copy.deepcopy(table)["k"]
+    values[0] = 2
+    assert (shallow.to_pylist(), deep.to_pylist()) == ([2], [1])

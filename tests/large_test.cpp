@@ -233,6 +233,18 @@ TEST_P(LargeTuning, LittleLocalMemoryAndChunks) {
   check_operators(ctx(), random_ids(1'000'000, 300'000), key_shape::dense32, keep::none, group_order::first_seen);
 }
 
+TEST_P(LargeTuning, VarianceSurvivesAnOutlierInTheFirstRow) {
+  constexpr std::size_t rows = 2'000'000;
+  constexpr double outlier = 19.99;
+  const std::vector<std::int32_t> keys(rows);
+  std::vector<double> values(rows);
+  values.front() = outlier;
+  const table input = from_host(ctx(), {{"k", std::span{keys}}, {"v", std::span{values}}});
+  const table result = to_host(ctx(), group_by(ctx(), input, {"k"}, {{"var", "v", agg::var}}));
+  constexpr double expected = outlier * outlier / rows;
+  EXPECT_NEAR(result["var"].values<double>().front(), expected, 1e-8 * expected);
+}
+
 TEST_P(LargeTuning, EveryAggregateUnderContention) {
   constexpr std::int64_t rows = 210'000;
   numbers groups = random_ids(rows, 4000);

@@ -128,6 +128,27 @@ TEST_P(LargePeakMemory, FollowsKeysNotRowsInAnyOrder) { expect_no_growth_with_ro
 
 TEST_P(LargePeakMemory, FollowsKeysNotRowsInInputOrder) { expect_no_growth_with_rows(group_order::first_seen); }
 
+TEST_P(LargePeakMemory, DoesNotFollowTheLengthOfDictionaryEntries) {
+  constexpr std::size_t rows = 500'000;
+  // Two equal entries and a null one.
+  const std::string bytes(3000, 'x');
+  const std::vector<std::int32_t> offsets{0, 1000, 2000, 3000};
+  const std::uint8_t validity = 0b011;
+  std::vector<std::int8_t> codes(rows);
+  codes[1] = 1;
+  codes[2] = 2;
+  column_view values{std::span{codes}};
+  values.dictionary = std::make_shared<column_view>(column_view::strings(offsets, bytes.data(), &validity));
+  const table input = from_host(ctx(), {{"d", values}});
+
+  const auto memory = std::make_shared<counting_allocator>(ctx().location());
+  context measured = make_context(memory);
+  const table result =
+      group_by(measured, input, {"d"}, {{"count", "d", agg::count}, {"min", "d", agg::min}}, group_order::first_seen);
+  EXPECT_EQ(download_numbers(measured, result["count"]), (numbers{rows - 1, 0}));
+  EXPECT_LE(memory->peak_bytes(), 64 * rows);
+}
+
 TEST_P(LargePeakMemory, IsTwoCopiesAtMostWhenKeysAreUnique) {
   constexpr std::size_t rows = 4'000'000;
   constexpr std::size_t output = rows * 16;

@@ -20,7 +20,7 @@ enum class agg : std::uint8_t {
   max,
   argmin,  ///< the number of the first row that holds the minimum
   argmax,
-  mean,   ///< float64
+  mean,   ///< float64; of times and durations their own type, and of dates a timestamp
   var,    ///< float64, of a sample: null under two values
   std,    ///< the square root of `var`
   first,  ///< the value in the group's first row, null or not

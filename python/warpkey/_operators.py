@@ -69,8 +69,15 @@ def group_by(
     grouped = {key: Column(next(results), columns[key]._logical_type) for key in keys}
     for name, source, function in aggregations:
         input_type = None if source is None else columns[source]._logical_type
-        grouped[name] = Column(next(results), input_type if function in _RETURN_AN_INPUT_VALUE else None)
+        result = next(results)
+        is_mean_instant = function is Agg.mean and source is not None and _is_timestamp(columns[source])
+        grouped[name] = Column(result, input_type if function in _RETURN_AN_INPUT_VALUE or is_mean_instant else None)
     return table_of(grouped)
+
+
+def _is_timestamp(column: Column) -> bool:
+    native = column._values
+    return (native if native.dictionary is None else native.dictionary).type.id is _native.TypeId.timestamp
 
 
 def _key_columns(table: Any, on: Names | None, device: str | None) -> dict[str, _native.Column]:

@@ -10,7 +10,8 @@ struct data_type;
 
 namespace warpkey::detail {
 
-enum class layout : u8 { fixed, bits, offsets32, offsets64, views, row_numbers };
+/// All but the last two are Arrow's. `ranges` is an array of `byte_range`.
+enum class layout : u8 { fixed, bits, offsets32, offsets64, views, ranges, row_numbers };
 
 enum class value_kind : u8 { unsigned_integer, signed_integer, floating, boolean, bytes, row_number };
 
@@ -68,6 +69,7 @@ struct column_ref {
     if (form == layout::offsets64) return between<long long>(row);
     const u8* address = data + (row * stride);
     if (form == layout::fixed) return {address, width};
+    if (form == layout::ranges) return {bits_as<const u8*>(load<u64>(address)), load<long long>(address + 8)};
     constexpr i32 longest_inline_view = 12;
     const i32 size = load<i32>(address);
     if (size <= longest_inline_view) return {address + 4, size};

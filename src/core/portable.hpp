@@ -110,6 +110,16 @@ WK_PORTABLE void atomic_or(u64* word, u64 bits) {  // NOLINT(readability-non-con
 #endif
 }
 
+/// Returns what the word held.
+WK_PORTABLE u64 atomic_replace(u64* word, u64 expected, u64 value) {  // NOLINT(readability-non-const-parameter)
+#ifdef __CUDA_ARCH__
+  return atomicCAS(word, expected, value);
+#else
+  __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+#endif
+}
+
 /// `array[index]` for a run-time index, which on a GPU would otherwise move the array out of registers.
 template <class T, int Size>
 WK_PORTABLE T pick(const T (&array)[Size], int index) {

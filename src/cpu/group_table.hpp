@@ -26,6 +26,10 @@ struct plain_memory {
 
   static i64 add_wrapping(u64* word, u64 value) { return wraps_in_sum(std::exchange(*word, *word + value), value); }
 
+  static addends fetch_add_float(u64* word, u64 value) {
+    return {std::exchange(*word, float_sum::apply(*word, value)), value};
+  }
+
   template <class Operation>
   static void combine(Operation /*operation*/, u64* word, u64 value) {
     *word = Operation::apply(*word, value);

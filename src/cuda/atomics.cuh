@@ -13,18 +13,19 @@
 
 namespace warpkey::detail::cuda {
 
+/// Returns what it combined: zeros for a lane that handed its value to another.
 template <class Memory, class Operation>
-__device__ __forceinline__ void combine_by_retrying(Operation operation, u64* word, u64 value) {
+__device__ __forceinline__ addends combine_by_retrying(Operation operation, u64* word, u64 value) {
   constexpr int crowd = 5;
   u64 expected = Memory::read(word);
 #pragma unroll 1
   for (;;) {
     const u64 found = Memory::replace(word, expected, Operation::apply(expected, value));
-    if (found == expected) return;
+    if (found == expected) return {found, value};
     expected = found;
     // Lanes with a common key would otherwise succeed one at a time.
     const u32 retrying = __activemask();
-    if (__popc(retrying) >= crowd && !fold_among_lanes(retrying, bits_as<u64>(word), value, operation)) return;
+    if (__popc(retrying) >= crowd && !fold_among_lanes(retrying, bits_as<u64>(word), value, operation)) return {0, 0};
   }
 }
 
@@ -98,6 +99,10 @@ struct shared_memory {
     return (sum - static_cast<i32>(sum)) >> 32;
   }
 
+  __device__ __forceinline__ static addends fetch_add_float(u64* word, u64 value) {
+    return combine_by_retrying<shared_memory>(float_sum{}, word, value);
+  }
+
   template <class Operation>
   __device__ __forceinline__ static void combine(Operation operation, u64* word, u64 value) {
     combine_by_retrying<shared_memory>(operation, word, value);
@@ -160,6 +165,10 @@ struct global_memory {
 
   __device__ __forceinline__ static i64 add_wrapping(u64* word, u64 value) {
     return wraps_in_sum(atomicAdd(here(word), value), value);
+  }
+
+  __device__ __forceinline__ static addends fetch_add_float(u64* word, u64 value) {
+    return {bits_as<u64>(atomicAdd(reinterpret_cast<double*>(here(word)), bits_as<double>(value))), value};
   }
 
   __device__ __forceinline__ static void combine(float_sum /*operation*/, u64* word, u64 value) {

@@ -25,13 +25,18 @@ namespace {
 
 constexpr int most_decimal_digits = 38;
 
+bool is_time(const data_type& type) {
+  const type_family family = info_of(type.id).family;
+  return family == type_family::instant || family == type_family::duration;
+}
+
 bool supports(agg function, const data_type& type) {
   const type_family family = info_of(type.id).family;
   const bool is_number = family <= type_family::decimal && type.id != type_id::decimal256;
   switch (function) {
     case agg::sum: return is_number || family == type_family::duration;
+    case agg::mean: return is_number || is_time(type);
     case agg::product:
-    case agg::mean:
     case agg::var:
     case agg::std: return is_number;
     case agg::any:
@@ -71,11 +76,10 @@ limb_sums limb_at(const finished_states& states, int word, bool wraps) {
   return {states.word(word), wraps ? states.word(word + 1) : nullptr};
 }
 
-finisher gather_by_word(const column_view& values, int word, bool has_gaps) {
-  return [=](finished_states& states) {
-    const column_ref rows = column_ref::array(states.word(word), 8, value_kind::signed_integer);
-    return gather(states.device, values, {rows, states.count, has_gaps});
-  };
+/// The values in the rows that a word holds.
+column gather_at(finished_states& states, const column_view& values, int word, bool has_gaps) {
+  const column_ref rows = column_ref::array(states.word(word), 8, value_kind::signed_integer);
+  return gather(states.device, values, {rows, states.count, has_gaps});
 }
 
 data_type sum_type(const data_type& type) {
@@ -143,19 +147,17 @@ aggregate_batch::sum_words aggregate_batch::use_exact_sum(const column_ref& valu
   return {.low = use(wraps ? state_op::add_wide : state_op::add, values), .wraps = wraps};
 }
 
-column_view aggregate_batch::plain_values(const std::string& name) {
-  const column_view& values = input_[name];
-  if (!values.dictionary) return values;
-  auto found = decoded_.find(name);
-  if (found == decoded_.end()) found = decoded_.emplace(name, decode_dictionary(device_, name, values)).first;
-  return found->second;
+aggregate_batch::input_values aggregate_batch::values_of(const std::string& name) {
+  const column_view& stored = input_[name];
+  if (!stored.dictionary) return {stored.type, ref_of(stored), stored};
+  return {stored.dictionary->type, decoded_.try_emplace(name, device_, name, stored).first->second.source(), stored};
 }
 
-column_ref aggregate_batch::real_values(const column_view& values) {
-  column_ref source = ref_of(values);
+column_ref aggregate_batch::real_values(const input_values& values) {
+  column_ref source = values.source;
   if (!is_decimal(values.type)) return source;
-  const buffer& reals = converted_.emplace_back(device_.allocate<double>(values.size));
-  device_.run(decimals_to_real{source, decimal_divisor(values.type), reals.data<double>()}, values.size);
+  const buffer& reals = converted_.emplace_back(device_.allocate<double>(input_.rows()));
+  device_.run(decimals_to_real{source, decimal_divisor(values.type), reals.data<double>()}, input_.rows());
   source.data = reals.data<u8>();
   source.width = source.stride = 8;
   source.kind = value_kind::floating;
@@ -166,10 +168,12 @@ finisher aggregate_batch::plan(const aggregation& request) {
   const agg function = request.function;
   if (function == agg::first || function == agg::last) {
     const int word = use(function == agg::first ? state_op::minimum : state_op::maximum, column_ref::row_numbers());
-    return gather_by_word(input_[request.input.value_or("")], word, false);
+    return [word, values = input_[request.input.value_or("")]](finished_states& states) {
+      return gather_at(states, values, word, false);
+    };
   }
-  const column_view values = request.input ? plain_values(*request.input) : column_view();
-  const column_ref source = ref_of(values);
+  const input_values values = request.input ? values_of(*request.input) : input_values{};
+  const column_ref source = values.source;
   switch (function) {
     case agg::sum: {
       if (source.kind != value_kind::floating) return plan_exact_sum(request, values);
@@ -190,7 +194,7 @@ finisher aggregate_batch::plan(const aggregation& request) {
     case agg::all: return plan_extreme(values, state_op::minimum, type_id::boolean);
     case agg::argmin: return plan_row_number(source, state_op::least_row);
     case agg::argmax: return plan_row_number(source, state_op::greatest_row);
-    case agg::mean: return plan_mean(values);
+    case agg::mean: return is_time(values.type) ? plan_time_mean(values) : plan_mean(values);
     case agg::var:
     case agg::std: return plan_variance(values, function == agg::std);
     default:
@@ -200,9 +204,9 @@ finisher aggregate_batch::plan(const aggregation& request) {
   }
 }
 
-finisher aggregate_batch::plan_exact_sum(const aggregation& request, const column_view& values) {
-  const sum_words words = use_exact_sum(ref_of(values));
-  const int count = use_count_if_nullable(ref_of(values));
+finisher aggregate_batch::plan_exact_sum(const aggregation& request, const input_values& values) {
+  const sum_words words = use_exact_sum(values.source);
+  const int count = use_count_if_nullable(values.source);
   return [words, count, request, type = sum_type(values.type)](finished_states& states) {
     buffer validity = validity_from_count(states, count);
     if (!words.wraps && !is_decimal(type)) return adopt(states, type, words.low, std::move(validity));
@@ -226,8 +230,8 @@ exact_sums aggregate_batch::sum_words::in(const finished_states& states) const {
   return {limb_at(states, low, wraps), limb_at(states, high, wraps)};
 }
 
-finisher aggregate_batch::plan_mean(const column_view& values) {
-  const column_ref source = ref_of(values);
+finisher aggregate_batch::plan_mean(const input_values& values) {
+  const column_ref source = values.source;
   const bool is_float = source.kind == value_kind::floating;
   const int float_sum = is_float ? use(state_op::add_float, source) : -1;
   const sum_words exact = is_float ? sum_words{} : use_exact_sum(source);
@@ -239,19 +243,45 @@ finisher aggregate_batch::plan_mean(const column_view& values) {
   };
 }
 
-finisher aggregate_batch::plan_variance(const column_view& values, bool takes_root) {
+finisher aggregate_batch::plan_time_mean(const input_values& values) {
+  const column_ref source = values.source;
+  // The mean of dates falls within a day.
+  const bool is_date = values.type.id == type_id::date32 || values.type.id == type_id::date64;
+  const data_type type = is_date ? data_type::temporal(type_id::timestamp, time_unit::millisecond) : values.type;
+  const i64 scale = values.type.id == type_id::date32 ? 86'400'000 : 1;
+  const sum_words sums = use_exact_sum(source);
+  return [=, count = use(state_op::count, source)](finished_states& states) {
+    const auto width = static_cast<u32>(byte_width(type));
+    buffer means = states.device.allocate(states.count * width);
+    states.device.run(finish_whole_mean{sums.in(states).low, states.word(count), scale, means.data(), width},
+                      states.count);
+    return make_column(states.device, type, states.count, std::move(means),
+                       validity_from_count(states, source.validity != nullptr ? count : -1));
+  };
+}
+
+finisher aggregate_batch::plan_variance(const input_values& values, bool takes_root) {
   return [word = use(state_op::moments, real_values(values)), takes_root](finished_states& states) {
-    const finish_variance task{states.word(word), states.word<double>(word + 2), states.word<double>(word + 3),
-                               takes_root};
+    const auto sums_at = [&](int at) {
+      return compensated_sums{states.word<double>(word + at), states.word<double>(word + at + 1)};
+    };
+    const finish_variance task{states.word(word + moments::count), sums_at(moments::deviations),
+                               sums_at(moments::squares), takes_root};
     return compute_reals(states, task, validity_from_count(states, word, 2));
   };
 }
 
-finisher aggregate_batch::plan_extreme(const column_view& values, state_op op, const data_type& result_type) {
-  const column_ref source = ref_of(values);
+finisher aggregate_batch::plan_extreme(const input_values& values, state_op op, const data_type& result_type) {
+  const column_ref source = values.source;
   if (source.kind == value_kind::bytes || source.width > 8) {
     const state_op by_row = op == state_op::minimum ? state_op::least_row : state_op::greatest_row;
-    return gather_by_word(values, counted(program_.add_best_row(by_row, source)), source.validity != nullptr);
+    const int word = counted(program_.add_best_row(by_row, source));
+    return [word, values](finished_states& states) {
+      column_view stored = values.stored;
+      const auto entries = std::exchange(stored.dictionary, nullptr);
+      column best = gather_at(states, stored, word, values.source.validity != nullptr);
+      return entries ? gather(states.device, *entries, row_list::of(best)) : std::move(best);
+    };
   }
   const int word = use(op, source);
   return [word, result_type, count = use_count_if_nullable(source)](finished_states& states) {

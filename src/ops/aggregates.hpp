@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
+#include "ops/dictionary.hpp"
 #include "states/program.hpp"
 #include "tasks/finish.hpp"
 #include "warpkey/group_by.hpp"
@@ -55,6 +56,13 @@ class aggregate_batch {
   std::vector<named_column> finish(i64 count, std::vector<buffer>& words) const;
 
  private:
+  /// A column as states read it, which for a dictionary is its values.
+  struct input_values {
+    data_type type;
+    column_ref source;
+    column_view stored;
+  };
+
   /// The words of an exact sum: -1 where one is not needed.
   struct sum_words {
     int low = -1;
@@ -68,14 +76,15 @@ class aggregate_batch {
   int counted(int first_word);
   int use_count_if_nullable(const column_ref& values);
   sum_words use_exact_sum(const column_ref& values);
-  column_view plain_values(const std::string& name);
-  column_ref real_values(const column_view& values);
+  input_values values_of(const std::string& name);
+  column_ref real_values(const input_values& values);
 
   finisher plan(const aggregation& request);
-  finisher plan_exact_sum(const aggregation& request, const column_view& values);
-  finisher plan_mean(const column_view& values);
-  finisher plan_variance(const column_view& values, bool takes_root);
-  finisher plan_extreme(const column_view& values, state_op op, const data_type& result_type);
+  finisher plan_exact_sum(const aggregation& request, const input_values& values);
+  finisher plan_mean(const input_values& values);
+  finisher plan_time_mean(const input_values& values);
+  finisher plan_variance(const input_values& values, bool takes_root);
+  finisher plan_extreme(const input_values& values, state_op op, const data_type& result_type);
   finisher plan_row_number(const column_ref& values, state_op op);
 
   backend& device_;
@@ -84,7 +93,7 @@ class aggregate_batch {
   std::vector<int> readers_ = std::vector<int>(state_program::capacity);
   std::vector<std::pair<std::string, finisher>> results_;
   /// Inputs that had to be converted first.
-  std::map<std::string, column> decoded_;
+  std::map<std::string, dictionary_values> decoded_;
   std::vector<buffer> converted_;
 };
 

@@ -6,7 +6,7 @@
 
 #include "core/type_info.hpp"
 #include "ops/build.hpp"
-#include "ops/validate.hpp"
+
 #include "warpkey/error.hpp"
 
 namespace warpkey::detail {
@@ -42,6 +42,11 @@ data_type gather_strings(backend& device, const column_view& values, const row_l
 
 }  // namespace
 
+buffer gather_validity(backend& device, const column_ref& source, const row_list& rows) {
+  if (source.validity == nullptr && !rows.has_gaps) return {};
+  return make_bitmap(device, gather_bits{source, {rows.indices}, false}, rows.count);
+}
+
 column gather(backend& device, const column_view& values, const row_list& rows) {
   const column_ref source = ref_of(values);
   const row_picks picks{rows.indices};
@@ -57,9 +62,7 @@ column gather(backend& device, const column_view& values, const row_list& rows) 
     result.data = device.allocate(rows.count * source.width);
     device.run(gather_values{source, picks, result.data.data()}, rows.count);
   }
-  if (source.validity != nullptr || rows.has_gaps) {
-    result.validity = make_bitmap(device, gather_bits{source, picks, false}, rows.count);
-  }
+  result.validity = gather_validity(device, source, rows);
   if (values.dictionary) result.dictionary = copy_dictionary(device, values);
   return {type, rows.count, device.location, std::move(result)};
 }
@@ -81,15 +84,6 @@ void require_in_range(backend& device, const column_view& indices, i64 rows, con
   if (device.read(out_of_range.data<u64>()) != 0) {
     throw invalid_argument(what + " is out of range [0, " + std::to_string(rows) + ")");
   }
-}
-
-void require_valid_codes(backend& device, std::string_view name, const column_view& values) {
-  require_in_range(device, values, values.dictionary->size, "a dictionary code of " + describe(name));
-}
-
-column decode_dictionary(backend& device, std::string_view name, const column_view& values) {
-  require_valid_codes(device, name, values);
-  return gather(device, *values.dictionary, row_list::of(values));
 }
 
 }  // namespace warpkey::detail

@@ -30,13 +30,10 @@ table gather(backend& device, const table_view& input, const row_list& rows);
 
 std::unique_ptr<column> copy_dictionary(backend& device, const column_view& values);
 
+/// Empty where no picked row can be null.
+buffer gather_validity(backend& device, const column_ref& source, const row_list& rows);
+
 /// Throws `invalid_argument`, naming `what`, unless every valid index is in [0, rows).
 void require_in_range(backend& device, const column_view& indices, i64 rows, const std::string& what);
-
-/// The values of a dictionary column, as a plain one.
-column decode_dictionary(backend& device, std::string_view name, const column_view& values);
-
-/// Checks the codes of a dictionary column.
-void require_valid_codes(backend& device, std::string_view name, const column_view& values);
 
 }  // namespace warpkey::detail

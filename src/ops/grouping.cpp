@@ -5,19 +5,11 @@
 #include <utility>
 
 #include "ops/build.hpp"
+#include "ops/dictionary.hpp"
 #include "warpkey/error.hpp"
 
 namespace warpkey::detail {
 namespace {
-
-/// Whether a dictionary's codes can stand for its values.
-bool has_unique_entries(backend& device, const column_view& values) {
-  const column_view& entries = *values.dictionary;
-  if (entries.validity != nullptr || entries.size > values.size) return false;
-  const table_view view{{"dictionary", entries}};
-  const key_columns keys(device, view);
-  return grouping(device, keys, {}, group_identity::none).count() == entries.size;
-}
 
 /// The largest range of keys for which an array beats a hash table.
 i64 largest_domain(const backend& device, const state_program& program, const group_estimate& estimate) {
@@ -55,20 +47,18 @@ buffer concatenate_word(backend& device, std::vector<groups>& chunks, int word, 
 key_columns::key_columns(backend& device, const table_view& keys) : original_(keys) {
   for (const auto& [name, values] : keys.columns()) {
     column_view stored = values;
-    if (values.dictionary && has_unique_entries(device, values)) {
-      require_valid_codes(device, name, values);
+    if (values.dictionary) {
       stored.dictionary = nullptr;
-    } else if (values.dictionary) {
-      stored = decoded_.emplace_back(decode_dictionary(device, name, values));
+      if (auto recoded = canonical_codes(device, name, values)) stored = recoded_.emplace_back(std::move(*recoded));
     }
     comparable_.push_back(std::move(stored));
   }
 }
 
 bool key_columns::is_decodable() const {
-  return decoded_.empty() && std::ranges::all_of(comparable_, [](const column_view& values) {
-           return kind_of(values.type) != value_kind::bytes && byte_width(values.type) <= 8;
-         });
+  return std::ranges::all_of(comparable_, [](const column_view& values) {
+    return kind_of(values.type) != value_kind::bytes && byte_width(values.type) <= 8;
+  });
 }
 
 bool key_columns::has_floats() const {
@@ -195,7 +185,7 @@ column grouping::decode_key(const column_view& original, const key_field& field)
   } else {
     result.data = decode(device_, codes, count(), original.type, field.bias);
   }
-  if (original.validity != nullptr) {
+  if (field.column.validity != nullptr) {
     const field_array null_bit{codes.words, codes.word_bytes, {field.place.shift + 64, 1}};
     const auto is_valid = field.place.bits > 64 ? test_codes::equal_to(null_bit, 0) : test_codes{codes, 0, field.limit};
     result.validity = make_bitmap(device_, is_valid, count());

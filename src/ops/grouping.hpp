@@ -28,7 +28,7 @@ class key_columns {
  private:
   const table_view& original_;
   std::vector<column_view> comparable_;
-  std::vector<column> decoded_;
+  std::vector<column> recoded_;
 };
 
 /// What must be known of each group besides its states.

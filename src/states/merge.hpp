@@ -90,21 +90,44 @@ WK_PORTABLE void merge_best_row(u64* target, u64 row, const column_ref& ranked, 
   }
 }
 
+/// The two floats that an update added together.
+struct addends {
+  u64 found;
+  u64 added;
+
+  /// What rounding took from their sum, exactly.
+  [[nodiscard]] WK_PORTABLE double rounding_error() const {
+    const auto a = bits_as<double>(found);
+    const auto b = bits_as<double>(added);
+    const double b_part = (a + b) - a;
+    return (a - ((a + b) - b_part)) + (b - b_part);
+  }
+};
+
+template <class Memory>
+WK_PORTABLE void add_compensated(state_words target, int word, double value) {
+  const double error = Memory::fetch_add_float(target[word], bits_as<u64>(value)).rounding_error();
+  if (error != 0) Memory::combine(float_sum{}, target[word + 1], bits_as<u64>(error));
+}
+
 template <class Memory>
 WK_PORTABLE void merge_moments(state_words target, const state_value& from) {
-  const u64 count = from.words[0];
-  const u64 own_pivot = from.words[1];
-  const auto deviations = bits_as<double>(from.words[2]);
-  const auto squares = bits_as<double>(from.words[3]);
+  const u64 count = from.words[moments::count];
   if (count == 0) return;
-  u64 pivot = Memory::read(target[1]);
-  if (pivot == no_pivot) pivot = Memory::replace(target[1], no_pivot, own_pivot);
+  const u64 own_pivot = from.words[moments::pivot];
+  u64 pivot = Memory::read(target[moments::pivot]);
+  if (pivot == no_pivot) pivot = Memory::replace(target[moments::pivot], no_pivot, own_pivot);
   if (pivot == no_pivot) pivot = own_pivot;
+
+  const auto sum_at = [&](int word) {
+    return bits_as<double>(from.words[word]) + bits_as<double>(from.words[word + 1]);
+  };
   const double shift = bits_as<double>(own_pivot) - bits_as<double>(pivot);
+  const double deviations = sum_at(moments::deviations);
   const double shifted = deviations + (static_cast<double>(count) * shift);
-  Memory::add(target[0], count);
-  Memory::combine(float_sum{}, target[2], bits_as<u64>(shifted));
-  Memory::combine(float_sum{}, target[3], bits_as<u64>(squares + (shift * (deviations + shifted))));
+  Memory::add(target[moments::count], count);
+  add_compensated<Memory>(target, moments::deviations, shifted);
+  add_compensated<Memory>(target, moments::squares, sum_at(moments::squares) + (shift * (deviations + shifted)));
 }
 
 /// `target` starts at the state's own first word.

@@ -13,7 +13,7 @@ u64 identity_of(state_op op, int word) {
     case state_op::minimum: return ~0ULL;
     case state_op::least_row:
     case state_op::greatest_row: return no_row;
-    case state_op::moments: return word == 1 ? no_pivot : 0;
+    case state_op::moments: return word == moments::pivot ? no_pivot : 0;
     default: return 0;
   }
 }

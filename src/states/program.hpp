@@ -15,10 +15,19 @@ enum class state_op : u8 {
   multiply,
   least_row,  ///< the first row with the least value in a ranked column
   greatest_row,
-  moments,  ///< a count, a pivot taken from the group, and the sums of deviations from it and of their squares
+  moments,  ///< see `moments`
 };
 
-inline constexpr int most_state_words = 4;
+/// The words of a variance. Deviations from a pivot, one of the group's own values, do not cancel under a large mean.
+/// Each sum is followed by its accumulated rounding errors, which matter when that pivot is an outlier.
+namespace moments {
+inline constexpr int count = 0;
+inline constexpr int pivot = 1;
+inline constexpr int deviations = 2;
+inline constexpr int squares = 4;
+}  // namespace moments
+
+inline constexpr int most_state_words = 6;
 inline constexpr u64 no_row = ~0ULL;
 inline constexpr u64 no_pivot = ~0ULL;
 inline constexpr u64 empty_float_sum = sign_bit;
@@ -66,7 +75,7 @@ struct state_program {
 
   /// Whether one more aggregate of any kind fits, and a row number after it.
   [[nodiscard]] bool has_room() const {
-    return word_count + (2 * most_state_words) <= capacity && ranked_count < ranked_capacity;
+    return word_count + most_state_words < capacity && ranked_count < ranked_capacity;
   }
 
   /// The same program for the chunk that starts at `first`.

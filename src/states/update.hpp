@@ -102,7 +102,7 @@ WK_PORTABLE void update_states(const state_program& program, const Tile& located
             const auto earlier = [&](int word) {
               return load<u64>(program.operands[word].data + (u64{8} * rows.row(item)));
             };
-            state_value own{{s.op == state_op::moments ? 1 : value, value, 0, 0}};
+            state_value own{{s.op == state_op::moments ? 1 : value, value, 0, 0, 0, 0}};
             if (program.is_merge) own = read_state(s, earlier);
             merge_state<decltype(memory)>(s.op, program.ranked[s.ranked], target, own);
           });

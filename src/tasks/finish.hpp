@@ -82,10 +82,33 @@ struct finish_mean {
   }
 };
 
+/// The mean of times: a whole number of their units, with halves rounded up.
+struct finish_whole_mean {
+  limb_sums totals;
+  const u64* counts;
+  i64 scale;
+  void* output;
+  u32 width;
+
+  WK_PORTABLE void operator()(i64 group) const {
+    const i128 count = larger(counts[group], 1ULL);
+    const i128 shifted = (totals[group] * scale) + (count / 2);
+    const i128 floor = (shifted - (shifted < 0 ? count - 1 : 0)) / count;
+    store_word(output, group, width, static_cast<u64>(floor));
+  }
+};
+
+struct compensated_sums {
+  const double* sums;
+  const double* errors;
+
+  WK_PORTABLE double operator[](i64 group) const { return sums[group] + errors[group]; }
+};
+
 struct finish_variance {
   const u64* counts;
-  const double* deviations;
-  const double* squares;
+  compensated_sums deviations;
+  compensated_sums squares;
   bool takes_root;
   double* output;
 

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "tasks/decode.hpp"
+#include "tasks/dictionary.hpp"
 #include "tasks/finish.hpp"
 #include "tasks/gather.hpp"
 #include "tasks/rank.hpp"
@@ -18,9 +19,9 @@ struct row_task {
   template <class Task>
   row_task(const Task& task) : any(task) {}
 
-  std::variant<decode_values, test_codes, finish_sum, finish_mean, finish_variance, decimals_to_real, check_indices,
-               gather_values, gather_bits, copy_groups, gather_lengths, gather_bytes, mark_rows, count_marks,
-               place_groups, list_marked_rows>
+  std::variant<decode_values, test_codes, finish_sum, finish_mean, finish_whole_mean, finish_variance, decimals_to_real,
+               check_indices, gather_values, gather_bits, copy_groups, gather_lengths, gather_bytes, gather_ranges,
+               canonicalise_entries, mark_rows, count_marks, place_groups, list_marked_rows>
       any;
 };
 

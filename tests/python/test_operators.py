@@ -128,3 +128,10 @@ def test_defaults_keep_first_rows_of_all_columns(device):
 def test_group_by_without_aggregates_gives_the_keys(device):
     result = wk.group_by({"key": [3, 1, 3], "v": [1, 2, 3]}, "key", order="first_seen", device=device)
     assert pa.table(result).to_pydict() == {"key": [3, 1]}
+
+
+def test_mean_of_timestamps_keeps_their_zone(device):
+    stamps = pa.timestamp("s", "Asia/Tokyo")
+    data = {"k": [1, 1, 2, 2], "t": pa.array([10, 13, -10, -13], stamps)}
+    result = wk.group_by(data, "k", {"mean": ("t", "mean")}, order="first_seen", device=device)
+    assert pa.array(result["mean"]).equals(pa.array([12, -11], stamps))

@@ -61,6 +61,19 @@ expected_value spread_of(const reals& values, agg function) {
                               : approximately(deviation * deviation, slack * ((2 * deviation) + slack));
 }
 
+bool is_time(const data_type& type) { return type.id >= type_id::date32 && type.id <= type_id::duration; }
+
+expected_value time_mean(const data_type& type, const std::vector<std::string>& values) {
+  const int128 count = std::ssize(values);
+  int128 total = 0;
+  for (const std::string& value : values) {
+    total += to_integer(type, value) * (type.id == type_id::date32 ? 86'400'000 : 1);
+  }
+  const int128 remainder = ((total % count) + count) % count;
+  return {
+      integer_bytes(result_type(agg::mean, type), ((total - remainder) / count) + (2 * remainder >= count ? 1 : 0))};
+}
+
 expected_value arithmetic(agg function, const data_type& type, const std::vector<std::string>& values) {
   if (function == agg::sum && family_of(type) != family::floating) {
     int128 sum = 0;
@@ -130,8 +143,8 @@ bool supports(agg function, const data_type& type) {
   const bool is_number = type.id <= type_id::float64 || (is_decimal(type) && type.id != type_id::decimal256);
   switch (function) {
     case agg::sum: return is_number || type.id == type_id::duration;
+    case agg::mean: return is_number || is_time(type);
     case agg::product:
-    case agg::mean:
     case agg::var:
     case agg::std: return is_number;
     case agg::any:
@@ -160,6 +173,9 @@ data_type result_type(agg function, const data_type& type) {
     case agg::first:
     case agg::last: return copied_type(type);
     default: break;
+  }
+  if (function == agg::mean && is_time(type)) {
+    return type.id <= type_id::date64 ? data_type::temporal(type_id::timestamp, time_unit::millisecond) : type;
   }
   if (function != agg::sum || family_of(type) == family::floating) {
     return type_id::float64;
@@ -199,7 +215,9 @@ expected_value aggregate(agg function, const host_column& input, const numbers& 
     case agg::argmin:
     case agg::argmax:
       return {integer_bytes(type_id::int32, value_rows[extreme(input.type, values, function == agg::argmax)])};
-    default: return arithmetic(function, input.type, values);
+    default:
+      return function == agg::mean && is_time(input.type) ? time_mean(input.type, values)
+                                                          : arithmetic(function, input.type, values);
   }
 }
 

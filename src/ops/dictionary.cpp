@@ -1,0 +1,61 @@
+#include "ops/dictionary.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "keys/key_plan.hpp"
+#include "ops/build.hpp"
+#include "ops/gather.hpp"
+#include "ops/validate.hpp"
+
+namespace warpkey::detail {
+namespace {
+
+row_list checked_codes(backend& device, std::string_view name, const column_view& values) {
+  require_in_range(device, values, values.dictionary->size, "a dictionary code of " + describe(name));
+  return row_list::of(values);
+}
+
+}  // namespace
+
+std::optional<column> canonical_codes(backend& device, std::string_view name, const column_view& values) {
+  const row_list rows = checked_codes(device, name, values);
+  const auto code_width = static_cast<u32>(byte_width(values.type));
+  const u32 code_bits = (8 * code_width) - (kind_of(values.type) == value_kind::signed_integer ? 1 : 0);
+  // An entry that no code can name must not become canonical.
+  const i64 count = std::min(values.dictionary->size, i64{1} << std::min(code_bits, 62U));
+
+  const column_ref entries = ref_of(*values.dictionary);
+  const stored_wide_key key(device, split_into_parts({&entries, 1}));
+  const u64 slot_count = std::bit_ceil(static_cast<u64>(2 * count));
+  const buffer slots = device.allocate_zeroed<u64>(static_cast<i64>(slot_count) + 1);
+  u64* has_repeats = slots.data<u64>() + slot_count;
+  const buffer codes = device.allocate(count * code_width);
+  device.run(canonicalise_entries{key.key, slots.data<u64>(), slot_count - 1, codes.data(), code_width, has_repeats},
+             count);
+  if (entries.validity == nullptr && device.read(has_repeats) == 0) return std::nullopt;
+
+  column_buffers recoded = gather(device, {values.type, count, codes.data()}, rows).release();
+  if (entries.validity != nullptr) recoded.validity = gather_validity(device, entries, rows);
+  return column(values.type, values.size, device.location, std::move(recoded));
+}
+
+dictionary_values::dictionary_values(backend& device, std::string_view name, const column_view& values) {
+  const row_list rows = checked_codes(device, name, values);
+  const column_ref entries = ref_of(*values.dictionary);
+  if (entries.kind != value_kind::bytes) {
+    column decoded = gather(device, *values.dictionary, rows);
+    source_ = ref_of(decoded);
+    memory_ = std::move(decoded).release();
+    return;
+  }
+  memory_.data = device.allocate<byte_range>(rows.count);
+  device.run(gather_ranges{entries, {rows.indices}, memory_.data.data<byte_range>()}, rows.count);
+  memory_.validity = gather_validity(device, entries, rows);
+  source_ = column_ref::array(memory_.data.data(), sizeof(byte_range), value_kind::bytes);
+  source_.form = layout::ranges;
+  source_.validity = memory_.validity.data<u8>();
+}
+
+}  // namespace warpkey::detail

@@ -1,0 +1,27 @@
+// Reads dictionary columns by value. Both check the codes, and take memory by the rows and not by the entries' lengths.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/backend.hpp"
+#include "warpkey/column.hpp"
+
+namespace warpkey::detail {
+
+/// Codes into the same dictionary that are equal, or null, exactly when the values are. Empty if the column's own are.
+std::optional<column> canonical_codes(backend& device, std::string_view name, const column_view& values);
+
+/// The value of each row.
+class dictionary_values {
+ public:
+  dictionary_values(backend& device, std::string_view name, const column_view& values);
+
+  [[nodiscard]] const column_ref& source() const { return source_; }
+
+ private:
+  column_buffers memory_;
+  column_ref source_;
+};
+
+}  // namespace warpkey::detail

@@ -59,6 +59,9 @@ class backend {
   /// False where a kernel could not read this address.
   [[nodiscard]] virtual bool can_read(const void* address) const = 0;
 
+  /// A word that both tasks and the host can reach. The next step may overwrite it.
+  virtual u64* flag() = 0;
+
   /// Runs a task on each of `count` items.
   virtual void run(const row_task& task, i64 count) = 0;
 

@@ -110,6 +110,15 @@ WK_PORTABLE void atomic_or(u64* word, u64 bits) {  // NOLINT(readability-non-con
 #endif
 }
 
+/// Sets a flag that the host reads once the task is done. It may lie in host memory, which takes no GPU atomics.
+WK_PORTABLE void raise_flag(u64* flag) {  // NOLINT(readability-non-const-parameter)
+#ifdef __CUDA_ARCH__
+  *flag = 1;
+#else
+  __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Returns what the word held.
 WK_PORTABLE u64 atomic_replace(u64* word, u64 expected, u64 value) {  // NOLINT(readability-non-const-parameter)
 #ifdef __CUDA_ARCH__

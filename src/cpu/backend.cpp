@@ -70,6 +70,8 @@ class cpu_backend final : public backend {
 
   [[nodiscard]] bool can_read(const void* /*address*/) const override { return true; }
 
+  u64* flag() override { return &flag_; }
+
   void run(const row_task& task, i64 count) override {
     run_ranges(threads(), count,
                [&](row_range range) { std::visit([&](const auto& chosen) { run_range(chosen, range); }, task.any); });
@@ -109,6 +111,7 @@ class cpu_backend final : public backend {
   [[nodiscard]] int threads() const { return usable_threads(requested_threads_); }
 
   int requested_threads_;
+  u64 flag_ = 0;
 };
 
 }  // namespace

@@ -47,7 +47,11 @@ std::optional<groups> aggregate(cuda_backend& device, const aggregate_job& job) 
     if (auto result = try_exchange(device, job)) return result;
   }
 
-  for (aggregate_job attempt = job;; first = strategy::automatic) {
+  aggregate_job attempt = job;
+  // A rough estimate just past the limit is likelier too high than too low.
+  if (job.estimate.has_long_tail && job.estimate.groups <= cached * 5 / 4)
+    attempt.estimate.groups = std::min(job.estimate.groups, cached);
+  for (;; first = strategy::automatic) {
     if (first == strategy::partitioned ||
         (first == strategy::automatic && !is_direct && needs_pieces(device, attempt))) {
       device.report.used = strategy::partitioned;

@@ -27,7 +27,8 @@ inline bool fits_output(const aggregate_job& job, i64 groups, i64 capacity) {
 /// Guesses again, after the last guess proved too low.
 inline void raise_estimate(cuda_backend& device, aggregate_job& job, i64 groups) {
   ++device.report.retries;
-  job.estimate.groups = job.estimate.most = std::min(groups, job.rows);
+  job.estimate.groups = std::min(groups, job.rows);
+  job.estimate.most = std::max(job.estimate.most, job.estimate.groups);
   // A sample that missed so many keys saw mostly a few common ones.
   job.estimate.is_skewed = true;
 }

@@ -15,6 +15,9 @@ class cuda_backend final : public backend {
   void upload(void* target, const void* host, std::size_t bytes) override;
   void download(void* host, const void* source, std::size_t bytes) override;
   [[nodiscard]] bool can_read(const void* address) const override;
+
+  u64* flag() override { return mail.as<u64>(); }
+
   void run(const row_task& task, i64 count) override;
   i64 scan(i64* values, i64 count) override;
   bool try_order_small(const ordering_job& job) override;

@@ -39,7 +39,7 @@ class listed_table : public shared_table<Word> {
   __device__ __forceinline__ void drain(const u16* list, u32 count, const group_arrays& output, u32 first) const {
     const auto drain_array = [&](auto* array, auto empty, auto* target) {
       const bool writes = first != no_slot && target != nullptr;
-#pragma unroll 4
+#pragma unroll 2
       for (u32 group = threadIdx.x; group < count; group += blockDim.x) {
         const u32 slot = list[group];
         if (writes) target[first + group] = array[slot];

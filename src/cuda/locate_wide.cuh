@@ -39,7 +39,7 @@ struct wide_query {
       for (word_reader rest({range.first + size, range.size - size}); !rest.done();) hash = absorb(hash, rest.next());
       __syncwarp();
     }
-    wide_query query = of_hash(table, absorb(hash, 0));
+    wide_query query = of_hash(table, hash);
     const u32 length_code = is_valid ? size + static_cast<u32>(is_long) : inline_bytes + 2;
     return {query.position, (query.tag << 5) | length_code, text, is_complete};
   }

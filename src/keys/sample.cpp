@@ -32,7 +32,8 @@ group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& r
   const double mean = sampled / (seen.distinct + unseen);
   const bool is_skewed = seen.commonest > mean + (6 * std::sqrt(mean)) + 4;
   const double thrice_if_even = 2 * twice * twice / (3 * std::max(once, 1.0));
-  if (is_skewed && seen.thrice > thrice_if_even + (4 * std::sqrt(thrice_if_even)) + 2) {
+  const bool has_long_tail = is_skewed && seen.thrice > thrice_if_even + (4 * std::sqrt(thrice_if_even)) + 2;
+  if (has_long_tail) {
     // Under a long tail Chao's is only a lower bound. The upper one gives every row a singleton's chance of being new.
     most_unseen = unseen_given(0);
     unseen = std::sqrt(unseen * most_unseen);
@@ -41,7 +42,11 @@ group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& r
   const auto with = [&](double more) {
     return std::clamp<i64>(static_cast<i64>(seen.distinct + more), 1, rows.population);
   };
-  return {.groups = with(unseen), .most = with(most_unseen), .is_sampled = true, .is_skewed = is_skewed};
+  return {.groups = with(unseen),
+          .most = with(most_unseen),
+          .is_sampled = true,
+          .is_skewed = is_skewed,
+          .has_long_tail = has_long_tail};
 }
 
 }  // namespace warpkey::detail

@@ -82,6 +82,8 @@ struct group_estimate {
   bool is_sampled = false;
   /// Some keys are far commoner than the rest.
   bool is_skewed = false;
+  /// Keys get ever rarer, so that `groups` may be several times too high or too low.
+  bool has_long_tail = false;
 };
 
 group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& rows);

@@ -214,11 +214,10 @@ finisher aggregate_batch::plan_exact_sum(const aggregation& request, const input
     backend& device = states.device;
     const u32 output_words = is_decimal(type) ? 2 : 1;
     buffer sums = device.allocate<u64>(states.count * output_words);
-    const buffer overflowed = device.allocate_zeroed<u64>(1);
+
     const auto [least, greatest] = limits_of_sum(type);
-    device.run(finish_sum{words.in(states), least, greatest, sums.data<u64>(), output_words, overflowed.data<u64>()},
-               states.count);
-    if (device.read(overflowed.data<u64>()) != 0) {
+    if (raises_flag(device, finish_sum{words.in(states), least, greatest, sums.data<u64>(), output_words},
+                    states.count)) {
       throw overflow_error("aggregate '" + request.name + "': the sum of " + describe(request.input.value_or("")) +
                            " overflows " + to_string(type));
     }

@@ -17,6 +17,16 @@ buffer make_bitmap(backend& device, Task task, i64 count) {
   return bitmap;
 }
 
+/// Runs a task, waits for it, and tells whether any item raised its flag.
+template <class Task>
+bool raises_flag(backend& device, Task task, i64 count) {
+  task.flag = device.flag();
+  *task.flag = 0;
+  device.run(task, count);
+  device.wait();
+  return *task.flag != 0;
+}
+
 inline column make_column(const backend& device, data_type type, i64 size, buffer data, buffer validity = {}) {
   return {type, size, device.location, {.data = std::move(data), .validity = std::move(validity)}};
 }

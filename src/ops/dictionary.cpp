@@ -29,12 +29,11 @@ std::optional<column> canonical_codes(backend& device, std::string_view name, co
   const column_ref entries = ref_of(*values.dictionary);
   const stored_wide_key key(device, split_into_parts({&entries, 1}));
   const u64 slot_count = std::bit_ceil(static_cast<u64>(2 * count));
-  const buffer slots = device.allocate_zeroed<u64>(static_cast<i64>(slot_count) + 1);
-  u64* has_repeats = slots.data<u64>() + slot_count;
+  const buffer slots = device.allocate_zeroed<u64>(static_cast<i64>(slot_count));
   const buffer codes = device.allocate(count * code_width);
-  device.run(canonicalise_entries{key.key, slots.data<u64>(), slot_count - 1, codes.data(), code_width, has_repeats},
-             count);
-  if (entries.validity == nullptr && device.read(has_repeats) == 0) return std::nullopt;
+  const bool has_repeats = raises_flag(
+      device, canonicalise_entries{key.key, slots.data<u64>(), slot_count - 1, codes.data(), code_width}, count);
+  if (entries.validity == nullptr && !has_repeats) return std::nullopt;
 
   column_buffers recoded = gather(device, {values.type, count, codes.data()}, rows).release();
   if (entries.validity != nullptr) recoded.validity = gather_validity(device, entries, rows);

@@ -78,10 +78,7 @@ std::unique_ptr<column> copy_dictionary(backend& device, const column_view& valu
 }
 
 void require_in_range(backend& device, const column_view& indices, i64 rows, const std::string& what) {
-  if (indices.size == 0) return;
-  const buffer out_of_range = device.allocate_zeroed<u64>(1);
-  device.run(check_indices{ref_of(indices), rows, out_of_range.data<u64>()}, indices.size);
-  if (device.read(out_of_range.data<u64>()) != 0) {
+  if (raises_flag(device, check_indices{ref_of(indices), rows}, indices.size)) {
     throw invalid_argument(what + " is out of range [0, " + std::to_string(rows) + ")");
   }
 }

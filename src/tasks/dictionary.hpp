@@ -6,7 +6,7 @@
 
 namespace warpkey::detail {
 
-/// Gives equal entries one code: that of whichever reaches a table of them first.
+/// Gives equal entries one code: that of whichever reaches a table of them first. Flags any repeat.
 struct canonicalise_entries {
   wide_key entries;
   /// Zeroed, and more than there are entries. A slot holds a code plus one.
@@ -14,7 +14,7 @@ struct canonicalise_entries {
   u64 slot_mask;
   void* codes;
   u32 code_width;
-  u64* has_repeats;
+  u64* flag = nullptr;
 
   WK_PORTABLE void operator()(i64 entry) const {
     i64 canonical = entry;
@@ -23,7 +23,7 @@ struct canonicalise_entries {
       if (found == 0) break;
       if (!entries.equal(entry, found - 1)) continue;
       canonical = found - 1;
-      atomic_or(has_repeats, 1);
+      raise_flag(flag);
       break;
     }
     store_word(codes, entry, code_width, canonical);

@@ -51,18 +51,19 @@ struct exact_sums {
   }
 };
 
+/// Flags a total outside [least, greatest].
 struct finish_sum {
   exact_sums totals;
   i128 least;
   i128 greatest;
   u64* output;
   u32 output_words;
-  u64* overflowed;
+  u64* flag = nullptr;
 
   WK_PORTABLE void operator()(i64 group) const {
     const exact_total total = totals[group];
     const i128 value = total.narrowed();
-    if (!total.fits_128_bits() || value < least || value > greatest) atomic_or(overflowed, 1);
+    if (!total.fits_128_bits() || value < least || value > greatest) raise_flag(flag);
     output[group * output_words] = total.low;
     if (output_words == 2) output[(group * 2) + 1] = static_cast<u64>(total.high);
   }

@@ -15,13 +15,14 @@ struct row_picks {
   }
 };
 
+/// Flags an index outside [0, rows).
 struct check_indices {
   column_ref indices;
   i64 rows;
-  u64* out_of_range;
+  u64* flag = nullptr;
 
   WK_PORTABLE void operator()(i64 item) const {
-    if (indices.is_valid(item) && indices.word(item) >= static_cast<u64>(rows)) atomic_or(out_of_range, 1);
+    if (indices.is_valid(item) && indices.word(item) >= static_cast<u64>(rows)) raise_flag(flag);
   }
 };
 

@@ -39,7 +39,8 @@ struct aggregation {
   agg function = agg::count;
 };
 
-enum class group_order : std::uint8_t { any, first_seen };
+/// `sorted` is by the keys, ascending, with nulls last.
+enum class group_order : std::uint8_t { any, first_seen, sorted };
 
 /// One row per distinct value of the columns `by` (at least one): those columns, then the aggregates.
 /// Keys compare as in `distinct`.

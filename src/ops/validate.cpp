@@ -14,14 +14,19 @@ namespace {
 }
 
 void validate_pointer(const backend& device, std::string_view name, const void* address, i32 alignment) {
-  if (address == nullptr || device.location.kind == device_kind::cpu) return;
-  if (!device.can_read(address)) {
-    refuse(name, "is not in the memory of device " + to_string(device.location) + "; copy host data with from_host");
-  }
-  if (bits_as<u64>(address) % alignment != 0) refuse(name, "is not aligned to " + std::to_string(alignment) + " bytes");
+  if (const auto fault = pointer_fault(device, address, alignment)) refuse(name, *fault);
 }
 
 }  // namespace
+
+std::optional<std::string> pointer_fault(const backend& device, const void* address, i32 alignment) {
+  if (address == nullptr || device.location.kind == device_kind::cpu) return std::nullopt;
+  if (!device.can_read(address)) {
+    return "is not in the memory of device " + to_string(device.location) + "; copy host data with from_host";
+  }
+  if (bits_as<u64>(address) % alignment != 0) return "is not aligned to " + std::to_string(alignment) + " bytes";
+  return std::nullopt;
+}
 
 std::string describe(std::string_view name) { return "column '" + std::string(name) + "'"; }
 

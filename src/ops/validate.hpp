@@ -11,6 +11,9 @@ namespace warpkey::detail {
 void validate(const backend& device, std::string_view name, const column_view& values);
 void validate(const backend& device, const table_view& input);
 
+/// Why the device could not read this address, as the rest of a sentence.
+std::optional<std::string> pointer_fault(const backend& device, const void* address, i32 alignment);
+
 /// "column 'name'", for messages.
 std::string describe(std::string_view name);
 

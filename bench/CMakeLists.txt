@@ -2,8 +2,13 @@ find_package(benchmark REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(WARPKEY_CUDA)
+  file(GLOB peer_sources CONFIGURE_DEPENDS *.cu)
+  list(APPEND sources ${peer_sources})
+endif()
 add_executable(warpkey_bench ${sources})
 target_link_libraries(warpkey_bench PRIVATE warpkey::warpkey benchmark::benchmark OpenMP::OpenMP_CXX)
+target_compile_definitions(warpkey_bench PRIVATE $<$<BOOL:${WARPKEY_CUDA}>:WARPKEY_WITH_CUDA>)
 warpkey_enable_warnings(warpkey_bench)
 
 # Distributions ship Google Benchmark as a shared library only. With a copy beside it, the program runs on a GPU host

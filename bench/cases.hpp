@@ -6,28 +6,28 @@
 #include <string>
 #include <vector>
 
+#include "measure.hpp"
 #include "workload.hpp"
 
 namespace warpkey::bench {
 
-/// Milliseconds on an H100 80GB HBM3.
-struct recorded_times {
-  std::string peer;
-  double peer_ms = 0;
-  /// The most that Warpkey should take.
-  double target_ms = 0;
-};
-
 struct bench_case {
   std::string name;
-  std::optional<recorded_times> recorded;
+  /// On an H100 80GB HBM3, for a peer that the workload cannot run itself.
+  std::optional<peer_time> recorded_peer;
+  /// The most that Warpkey should take on that card.
+  std::optional<double> target_ms;
+  /// In place of `target_ms`: as a multiple of the peer's time.
+  std::optional<double> target_over_peer;
   std::function<std::unique_ptr<workload>(workshop&)> prepare;
 };
 
-/// Says where the recorded times come from.
-inline constexpr const char* recorded_times_note =
-    "Peer times are recorded figures from an H100 80GB HBM3, not measured in this run. "
-    "libcudf: the faster of 25.02 and 26.08.";
+inline constexpr const char* peer_times_note =
+    "Measured peers ran in this program, by the same method. Recorded figures are from an H100 80GB HBM3 and another "
+    "run: libcudf is the faster of 25.02 and 26.08, and PyTorch is 2.11.";
+
+/// For names: "100", "1e6" or "3e4".
+std::string short_number(double value);
 
 std::vector<bench_case> all_cases();
 

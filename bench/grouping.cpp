@@ -53,7 +53,7 @@ void check_aggregate(const named_view& actual, const id_array& found, const expe
   });
 }
 
-class grouping final : public workload {
+class grouping final : public table_workload {
  public:
   grouping(workshop& shop, grouping_spec call, key_spec keys, const id_spec& drawn)
       : call_(std::move(call)),
@@ -76,13 +76,14 @@ class grouping final : public workload {
 
   [[nodiscard]] std::int64_t rows() const override { return drawn_.rows; }
 
-  [[nodiscard]] table run(context& ctx) const override {
+ private:
+  [[nodiscard]] table compute(context& ctx) const override {
     if (aggregations_.empty()) return distinct(ctx, input_, key_names_, call_.in_input_order ? keep::first : keep::any);
     return group_by(ctx, input_, key_names_, aggregations_,
                     call_.in_input_order ? group_order::first_seen : group_order::any);
   }
 
-  void check(const table_view& result) const override {
+  void check_host_copy(const table_view& result) const override {
     const std::int64_t id_count = drawn_.keys + 1;  // with the null key
     const id_array found = decode_keys(key_spec_, drawn_, result);
     reference expected(ids_, id_count, call_.aggregates);
@@ -98,7 +99,6 @@ class grouping final : public workload {
     }
   }
 
- private:
   grouping_spec call_;
   key_spec key_spec_;
   id_spec drawn_;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <ratio>
@@ -39,26 +40,13 @@ class counting_allocator final : public allocator {
   std::size_t peak_ = 0;
 };
 
-/// What the rows need, so that room to spare in a result counts as working memory.
-std::size_t output_bytes(const table& result) {
-  const auto rows = static_cast<std::size_t>(result.rows());
-  std::size_t bytes = 0;
-  for (const auto& [name, values] : result.columns()) {
-    const auto width = static_cast<std::size_t>(byte_width(values.type()));
-    bytes += width != 0 ? rows * width : values.buffers().data.size();
-    bytes += rows * static_cast<std::size_t>(offset_width(values.type()));
-    bytes += std::min(values.buffers().validity.size(), (rows + 7) / 8);
-  }
-  return bytes;
-}
-
-double working_megabytes(const workload& work, device where, const tuning& overrides) {
+double working_megabytes(workload& work, device where, const tuning& overrides) {
   const auto counter = std::make_shared<counting_allocator>(where);
   context ctx = context::on(where, nullptr, counter);
   ctx.set_tuning(overrides);
-  const table result = work.run(ctx);
+  work.run(ctx);
   ctx.wait();
-  return static_cast<double>(counter->peak() - output_bytes(result)) / 1e6;
+  return static_cast<double>(counter->peak() - work.result_bytes()) / 1e6;
 }
 
 int default_runs(std::int64_t rows) {
@@ -66,33 +54,44 @@ int default_runs(std::int64_t rows) {
   return rows >= 100'000 ? 101 : 301;
 }
 
-}  // namespace
-
-measurement measure(const workload& work, device where, const tuning& overrides, std::optional<int> runs) {
-  measurement measured;
-  measured.working_mb = working_megabytes(work, where, overrides);
-
-  context ctx = context::on(where);
-  ctx.set_tuning(overrides);
-  table result = work.run(ctx);  // warms up
-
-  std::vector<double> times(runs.value_or(default_runs(work.rows())));
-  for (double& time : times) {
-    result = {};
+double median_ms(context& ctx, workload& work, int runs, const std::function<void(context&)>& call) {
+  const auto time_once = [&] {
+    work.reset(ctx);
     ctx.wait();
     const auto start = std::chrono::steady_clock::now();
-    result = work.run(ctx);
+    call(ctx);
     ctx.wait();
-    time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-  }
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  };
+  time_once();  // warms the pool and loads the kernels
+  std::vector<double> times(runs);
+  std::ranges::generate(times, time_once);
   std::ranges::sort(times);
-  measured.median_ms = times[times.size() / 2];
-  measured.plan = ctx.last_plan();
+  return times[times.size() / 2];
+}
 
+}  // namespace
+
+measurement measure(workload& work, device where, const tuning& overrides, std::optional<int> runs) {
+  context ctx = context::on(where);
+  ctx.set_tuning(overrides);
+  const int run_count = runs.value_or(default_runs(work.rows()));
+
+  measurement measured;
+  work.reset(ctx);
+  measured.working_mb = working_megabytes(work, where, overrides);
+  measured.median_ms = median_ms(ctx, work, run_count, [&](context& on) { work.run(on); });
+  measured.plan = ctx.last_plan();
   try {
-    work.check(to_host(ctx, result.view()));
+    work.check(ctx);
   } catch (const wrong_result& wrong) {
     measured.fault = wrong.what();
+  }
+
+  if (where.kind != device_kind::cuda) return measured;
+  for (const peer_call& peer : work.peers()) {
+    const double ms = median_ms(ctx, work, run_count, peer.run);
+    if (!measured.peer || ms < measured.peer->ms) measured.peer = {peer.name, ms};
   }
   return measured;
 }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <iomanip>
 #include <iostream>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -26,9 +27,9 @@ std::string fixed(double value, int decimals) {
 }
 
 template <class T>
-std::string plain(const T& value) {
+std::string plain(const T& value, int digits = 6) {
   std::ostringstream text;
-  text << value;
+  text << std::setprecision(digits) << value;
   return text.str();
 }
 
@@ -46,21 +47,24 @@ std::string describe(const options& chosen) {
 }
 
 std::string describe(const plan_report& plan) {
+  if (plan.used == strategy::automatic) return "";  // the operator makes no plan
   return plain(to_string(plan.used)) + ", " + plain(to_string(plan.width)) + ", " + plain(plan.retries);
 }
 
 }  // namespace
 
 report::report(const options& chosen, const std::vector<bench_case>& cases)
-    : setting_(describe(chosen)), with_peers_(chosen.where.kind == device_kind::cuda && chosen.scale == 1) {
+    : setting_(describe(chosen)),
+      with_peers_(chosen.where.kind == device_kind::cuda),
+      at_target_size_(with_peers_ && chosen.scale == 1) {
   for (const bench_case& each : cases) name_width_ = std::max(name_width_, each.name.size());
   benchmark::AddCustomContext("setting", setting_);
-  if (with_peers_) benchmark::AddCustomContext("peers", recorded_times_note);
+  if (with_peers_) benchmark::AddCustomContext("peers", peer_times_note);
 }
 
 bool report::ReportContext(const Context& /*context*/) {
   std::cout << "Device: " << setting_ << ".\n";
-  if (with_peers_) std::cout << recorded_times_note << '\n';
+  if (with_peers_) std::cout << peer_times_note << '\n';
   std::cout << '\n';
   print_row({.name = "Case",
              .ours = "Ours, ms",
@@ -89,15 +93,20 @@ void report::add(benchmark::State& state, const bench_case& which, const measure
   state.counters["estimated_groups"] = static_cast<double>(measured.plan.estimated_groups);
   state.counters["retries"] = measured.plan.retries;
 
-  if (with_peers_ && which.recorded) {
-    const auto& [peer, peer_ms, target_ms] = *which.recorded;
-    const double ratio = peer_ms / measured.median_ms;
-    cells.peer = peer + " " + plain(peer_ms);
-    cells.ratio = fixed(ratio, 1) + "x";
-    cells.target = plain(target_ms) + (measured.median_ms > target_ms ? " missed" : "");
-    state.counters["recorded_peer_ms"] = peer_ms;
+  const std::optional<peer_time> peer = measured.peer || !at_target_size_ ? measured.peer : which.recorded_peer;
+  std::optional<double> target_ms = at_target_size_ ? which.target_ms : std::nullopt;
+  if (peer) {
+    const std::string origin = measured.peer ? "measured" : "recorded";
+    const double ratio = peer->ms / measured.median_ms;
+    cells.peer = peer->name + " " + (measured.peer ? fixed(peer->ms, 3) : plain(peer->ms)) + " " + origin;
+    cells.ratio = fixed(ratio, 2) + "x";
+    state.counters[origin + "_peer_ms"] = peer->ms;
     state.counters["ratio"] = ratio;
-    state.counters["target_ms"] = target_ms;
+    if (which.target_over_peer) target_ms = peer->ms * *which.target_over_peer;
+  }
+  if (target_ms) {
+    cells.target = plain(*target_ms, 3) + (measured.median_ms > *target_ms ? " missed" : "");
+    state.counters["target_ms"] = *target_ms;
   }
   print_row(cells);
 }
@@ -113,8 +122,8 @@ void report::print_row(const row& cells) const {
   std::cout << "| " << std::left << std::setw(static_cast<int>(name_width_)) << cells.name << std::right;
   print(cells.ours, 8);
   if (with_peers_) {
-    print(cells.peer, 13);
-    print(cells.ratio, 5);
+    print(cells.peer, 22);
+    print(cells.ratio, 6);
     print(cells.target, 12);
   }
   print(cells.memory, 10);

@@ -38,8 +38,9 @@ class report final : public benchmark::BenchmarkReporter {
   void print_row(const row& cells) const;
 
   std::string setting_;
-  /// Recorded times say nothing about the CPU or fewer rows.
   bool with_peers_;
+  /// Recorded times and targets say nothing about the CPU or fewer rows.
+  bool at_target_size_;
   std::size_t name_width_ = 0;
   int failures_ = 0;
 };

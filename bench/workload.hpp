@@ -1,11 +1,15 @@
 // What a case gives the harness to measure, whatever its operator.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "host_array.hpp"
 #include "warpkey/context.hpp"
@@ -25,7 +29,20 @@ void require_of_each_row(std::int64_t rows, const std::string& complaint, const 
   }
 }
 
-/// One call whose input is already on the device.
+/// Whether the `.cu` files are in the program. Name what they define only under `if constexpr`.
+#ifdef WARPKEY_WITH_CUDA
+inline constexpr bool built_with_cuda = true;
+#else
+inline constexpr bool built_with_cuda = false;
+#endif
+
+/// Another library doing a workload's job. It may overwrite the workload's outputs, which were checked before.
+struct peer_call {
+  std::string name;
+  std::function<void(context&)> run;
+};
+
+/// One call whose input is already on the device. The workload keeps the latest result.
 class workload {
  public:
   workload() = default;
@@ -35,10 +52,38 @@ class workload {
 
   [[nodiscard]] virtual std::int64_t rows() const = 0;
 
-  [[nodiscard]] virtual table run(context& ctx) const = 0;
+  /// Comes before each run, a peer's too, and is not timed: frees the latest result, or restores a used-up input.
+  virtual void reset(context& /*ctx*/) {}
 
-  /// Takes a host copy of what `run` returned, and throws `wrong_result` unless all of it is right.
-  virtual void check(const table_view& result) const = 0;
+  virtual void run(context& ctx) = 0;
+
+  /// The part of what `run` allocated that is result rather than working memory.
+  [[nodiscard]] virtual std::size_t result_bytes() const { return 0; }
+
+  /// Throws `wrong_result` unless all of the latest result is right.
+  virtual void check(context& ctx) const = 0;
+
+  /// Asked for on a GPU only. The fastest is reported.
+  [[nodiscard]] virtual std::vector<peer_call> peers() { return {}; }
+};
+
+/// A workload whose call allocates its result.
+class table_workload : public workload {
+ public:
+  void reset(context& /*ctx*/) final { result_ = {}; }
+
+  void run(context& ctx) final { result_ = compute(ctx); }
+
+  [[nodiscard]] std::size_t result_bytes() const final;
+
+  void check(context& ctx) const final;
+
+ private:
+  [[nodiscard]] virtual table compute(context& ctx) const = 0;
+
+  virtual void check_host_copy(const table_view& result) const = 0;
+
+  table result_;
 };
 
 /// What cases share while they make their input.
@@ -48,6 +93,8 @@ struct workshop {
   double scale = 1;
   /// Device columns that later cases use again, under names that say all about their contents.
   std::map<std::string, column, std::less<>> cache;
+
+  [[nodiscard]] std::int64_t scaled(double rows) const { return std::max<std::int64_t>(1, std::llround(rows * scale)); }
 };
 
 }  // namespace warpkey::bench

@@ -1,6 +1,7 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include "warpkey/algorithms.hpp"
 #include "warpkey/array.hpp"
 #include "warpkey/by_key.hpp"
 #include "warpkey/column.hpp"

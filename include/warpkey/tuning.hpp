@@ -36,7 +36,7 @@ struct tuning {
   bool constant_hash = false;
 };
 
-/// What the latest distinct or group-by on a context did.
+/// What the latest distinct, group-by or sort on a context did.
 struct plan_report {
   strategy used = strategy::automatic;
   key_width width = key_width::bits32;

@@ -16,6 +16,20 @@ struct key_sample;
 struct row_task;
 struct sample_rows;
 struct ordering_job;
+struct sort_job;
+
+enum class waiting : u8 { never, for_total };
+
+/// Writes the exclusive prefix sums of `count` numbers to `values`, and the total after them.
+struct scan_job {
+  i64* values;
+  i64 count;
+  /// Where set, the numbers are the counts of ones in these words. Otherwise they are `values` themselves.
+  const u64* bitmap = nullptr;
+  waiting wait = waiting::never;
+
+  WK_PORTABLE i64 operator[](i64 at) const { return bitmap != nullptr ? count_ones(bitmap[at]) : values[at]; }
+};
 
 /// The whole steps that operators are written over. A back end owns the strategy and the fusion inside each.
 class backend {
@@ -65,9 +79,10 @@ class backend {
   /// Runs a task on each of `count` items.
   virtual void run(const row_task& task, i64 count) = 0;
 
-  /// Replaces `count` values with their exclusive prefix sums, and writes the total after them.
-  /// Waits for that total and returns it.
-  virtual i64 scan(i64* values, i64 count) = 0;
+  /// Returns the total if it waits for it.
+  virtual i64 scan(const scan_job& job) = 0;
+
+  virtual void sort(const sort_job& job) = 0;
 
   /// Does a small ordering in fewer steps than the general route. False if it declines.
   virtual bool try_order_small(const ordering_job& /*job*/) { return false; }

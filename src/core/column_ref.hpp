@@ -33,6 +33,9 @@ struct column_ref {
   u8 first_validity_bit = 0;
   /// 3 where validity takes a byte per row, as after partitioning.
   u8 validity_shift = 0;
+  /// How it orders as part of a sort key.
+  bool is_descending = false;
+  bool has_nulls_first = false;
 
   friend bool operator==(const column_ref&, const column_ref&) = default;
 
@@ -96,7 +99,8 @@ struct column_ref {
     return valid;
   }
 
-  /// `raw` for a whole tile, with all loads in flight together.
+  /// `raw` for a whole tile, with all loads in flight together. Values with gaps between them have 4 or 8 bytes, and a
+  /// stride of more than 8.
   template <class Tile>
   WK_PORTABLE void load_raw(const Tile& rows, u64 (&words)[Tile::items]) const {
     if (form == layout::row_numbers) {
@@ -111,8 +115,10 @@ struct column_ref {
       load_packed<u8>(rows, words);
     } else if (form == layout::bits) {
       rows.each([&](int item) { words[item] = bit(data, first_data_bit + rows.row(item)); });
-    } else {
+    } else if (width == 8) {
       rows.each([&](int item) { words[item] = load<u64>(data + (u64{rows.row(item)} * stride)); });
+    } else {
+      rows.each([&](int item) { words[item] = load<u32>(data + (u64{rows.row(item)} * stride)); });
     }
   }
 

@@ -119,6 +119,38 @@ WK_PORTABLE void raise_flag(u64* flag) {  // NOLINT(readability-non-const-parame
 #endif
 }
 
+WK_PORTABLE u64 atomic_read(const u64* word) {
+#ifdef __CUDA_ARCH__
+  return __ldcg(word);
+#else
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Makes the word at least `value`.
+WK_PORTABLE void atomic_raise(u64* word, u64 value) {  // NOLINT(readability-non-const-parameter)
+  u64 found = atomic_read(word);
+#ifdef __CUDA_ARCH__
+  if (found < value) atomicMax(word, value);
+#else
+  while (found < value && !__atomic_compare_exchange_n(word, &found, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
+template <class T>
+WK_PORTABLE void atomic_add(T* total, T value) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(total, value);
+#else
+  T found{};
+  __atomic_load(total, &found, __ATOMIC_RELAXED);
+  for (T sum = found + value;
+       !__atomic_compare_exchange(total, &found, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
+    sum = found + value;
+#endif
+}
+
 /// Returns what the word held.
 WK_PORTABLE u64 atomic_replace(u64* word, u64 expected, u64 value) {  // NOLINT(readability-non-const-parameter)
 #ifdef __CUDA_ARCH__

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/cursors.hpp"
 #include "cpu/group_table.hpp"
 #include "cpu/threads.hpp"
 
@@ -139,10 +140,7 @@ class aggregation {
       });
     });
     if (!fits_plan_) return {};
-    std::vector<u32> starts(pieces + 1);
-    for (u32 piece = 0, next = 0; piece < pieces; starts[++piece] = next) {
-      for (i64 share = 0; share < shares_; ++share) next += std::exchange(cursors[(share * pieces) + piece], next);
-    }
+    const std::vector<u32> starts = counts_to_cursors(cursors, pieces);
 
     const moved_rows moved(device_, job_.rows, sizeof(word), job_.program);
     auto* moved_keys = moved.keys.data<word>();

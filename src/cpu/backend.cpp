@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "cpu/aggregate.hpp"
+#include "cpu/sort.hpp"
 #include "cpu/threads.hpp"
 #include "tasks/task.hpp"
 
@@ -77,10 +78,15 @@ class cpu_backend final : public backend {
                [&](row_range range) { std::visit([&](const auto& chosen) { run_range(chosen, range); }, task.any); });
   }
 
-  i64 scan(i64* values, i64 count) override {
-    values[count] = 0;
-    std::exclusive_scan(values, values + count + 1, values, i64{0});
-    return values[count];
+  i64 scan(const scan_job& job) override {
+    i64 total = 0;
+    for (i64 at = 0; at < job.count; ++at) job.values[at] = std::exchange(total, total + job[at]);
+    return job.values[job.count] = total;
+  }
+
+  void sort(const sort_job& job) override {
+    report.used = strategy::partitioned;
+    cpu::sort(*this, threads(), job);
   }
 
   key_sample sample(std::span<const column_ref> parts, const sample_rows& rows) override {

@@ -5,6 +5,7 @@
 
 #include "cuda/aggregate.hpp"
 #include "cuda/sample.hpp"
+#include "cuda/sort.hpp"
 #include "cuda/tasks.hpp"
 
 namespace warpkey::detail::cuda {
@@ -53,11 +54,17 @@ void cuda_backend::run(const row_task& task, i64 count) {
   launch_task(kernels, task, count);
 }
 
-i64 cuda_backend::scan(i64* values, i64 count) {
+i64 cuda_backend::scan(const scan_job& job) {
   const device_scope scope(location.index);
-  const buffer partial_sums = allocate<i64>(most_scan_blocks);
-  launch_scan(kernels, values, count, partial_sums.data<i64>(), mail.expect_signals(1));
-  return static_cast<i64>(~*mail.await_signals(1, stream));
+  const bool waits = job.wait == waiting::for_total;
+  const buffer partial_sums = allocate<i64>(job.count > scan_block_items ? most_scan_blocks : 0);
+  launch_scan(kernels, job, partial_sums.data<i64>(), waits ? mail.expect_signals(1) : nullptr);
+  return waits ? static_cast<i64>(~*mail.await_signals(1, stream)) : 0;
+}
+
+void cuda_backend::sort(const sort_job& job) {
+  const device_scope scope(location.index);
+  cuda::sort(*this, job);
 }
 
 bool cuda_backend::try_order_small(const ordering_job& job) {

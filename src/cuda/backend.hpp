@@ -19,7 +19,8 @@ class cuda_backend final : public backend {
   u64* flag() override { return mail.as<u64>(); }
 
   void run(const row_task& task, i64 count) override;
-  i64 scan(i64* values, i64 count) override;
+  i64 scan(const scan_job& job) override;
+  void sort(const sort_job& job) override;
   bool try_order_small(const ordering_job& job) override;
   key_sample sample(std::span<const column_ref> parts, const sample_rows& rows) override;
   std::optional<groups> aggregate(const aggregate_job& job) override;

@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(most_exchange_threads, 1) exchange(const __gri
   fits = merged.finish(fits, args.output);
   if (threadIdx.x != 0) return;
   if (!fits) args.output.status->has_overflowed = 1;
-  report_if_last(args.output);
+  report_if_last(args.output.status, args.output.signal);
 }
 
 }  // namespace

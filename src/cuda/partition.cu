@@ -1,21 +1,23 @@
-#include "cuda/collectives.cuh"
 #include "cuda/partition.hpp"
+#include "cuda/slots.cuh"
 
 namespace warpkey::detail::cuda {
 namespace {
 
 constexpr int histogram_threads = 1024;
 constexpr int layout_threads = 1024;
-constexpr int scatter_threads = 512;
+
 constexpr u32 most_digits = 1U << most_fanout_bits;
 
-/// More would make longer runs in the output, but spill registers.
-constexpr int scatter_items(u32 word_bytes) { return word_bytes == 16 ? 8 : 12; }
+template <routing Kind, class Word>
+__device__ __forceinline__ u32 route_of(const router& route, Word key) {
+  return Kind == routing::hashed ? route.hash(key) : route.map(route.order.encode(key));
+}
 
 /// Encodes a few keys at a time, which bounds the registers that it takes.
-template <class Word, class Tile>
+template <routing Kind, class Word, class Tile>
 __device__ __forceinline__ bool load_keys(const packed_key& source, const Tile& rows, Word (&keys)[Tile::items]) {
-  if (source.is_plain) {
+  if (Kind != routing::hashed || source.is_plain) {
     source.fields[0].column.load_packed<Word>(rows, keys);
     return true;
   }
@@ -29,19 +31,19 @@ __device__ __forceinline__ bool load_keys(const packed_key& source, const Tile& 
   return fits;
 }
 
-template <class Word>
+template <class Word, routing Kind>
 __global__ void __launch_bounds__(histogram_threads) count_pieces(const __grid_constant__ histogram_args args) {
   using block_tile = tile<64 / sizeof(Word), histogram_threads>;
   constexpr u32 tile_rows = block_tile::items * histogram_threads;
   auto* counts = dynamic_shared<u32>();
-  const u32 pieces = args.scheme.pieces();
+  const u32 pieces = args.pieces;
   block_for(pieces, [&](u32 piece) { counts[piece] = 0; });
   __syncthreads();
   for (u32 first = blockIdx.x * tile_rows; first < args.rows; first += gridDim.x * tile_rows) {
     const auto rows = block_tile::within(first + threadIdx.x, args.rows);
     Word keys[block_tile::items] = {};
-    if (!load_keys(args.keys, rows, keys)) args.status->is_outside_plan = 1;
-    rows.each([&](int item) { atomicAdd(counts + scale_hash(args.scheme.hash(keys[item]), pieces), 1); });
+    if (!load_keys<Kind>(args.keys, rows, keys)) args.status->is_outside_plan = 1;
+    rows.each([&](int item) { atomicAdd(counts + scale_hash(route_of<Kind>(args.route, keys[item]), pieces), 1); });
   }
   __syncthreads();
   // Two counts to an atomic: neither can carry, since there are fewer than 2^32 rows.
@@ -52,7 +54,7 @@ __global__ void __launch_bounds__(histogram_threads) count_pieces(const __grid_c
 
 /// A block for each coarse piece.
 __global__ void __launch_bounds__(layout_threads) lay_out_pieces(const __grid_constant__ layout_args args) {
-  const u32 fine = 1U << args.scheme.fine_bits;
+  const u32 fine = 1U << args.fine_bits;
   const u32 first_piece = blockIdx.x * fine;
   u32 earlier = 0;
 #pragma unroll 8
@@ -73,26 +75,35 @@ __global__ void __launch_bounds__(layout_threads) lay_out_pieces(const __grid_co
     const u32 from = (first_tile + number) * args.tile_rows;
     args.tiles[first_tile + blockIdx.x + number] = {{max(from, begin), min(from + args.tile_rows, end)}, blockIdx.x};
   });
+  if (args.signal == nullptr) return;
+  const bool overflows = __syncthreads_or(own > args.most_rows) != 0;
+  if (threadIdx.x != 0) return;
+  if (overflows) args.status->has_overflowed = 1;
+  report_if_last(args.status, args.signal);
 }
 
+/// Keys and then values of up to 8 bytes pass through it.
+constexpr u32 staging_bytes_for(u32 word_bytes) { return scatter_tile_rows(word_bytes) * larger(word_bytes, 8U); }
+
 /// Sorts a tile by digit in shared memory, one column after another, so that global writes are contiguous runs.
-template <class Word, int Items>
+template <class Word, routing Kind>
 class tile_scatter {
  public:
-  using block_tile = tile<Items, scatter_threads>;
-  static constexpr u32 tile_rows = Items * scatter_threads;
-  static constexpr u32 staging_bytes = tile_rows * larger(sizeof(Word), sizeof(u64));
-  static constexpr u32 shared_bytes = staging_bytes + (2 * most_digits * sizeof(u32)) + tile_rows;
+  static constexpr int items = scatter_items(sizeof(Word));
+  using block_tile = tile<items, scatter_threads>;
+  static constexpr u32 tile_rows = items * scatter_threads;
+  static constexpr u32 staging_bytes = staging_bytes_for(sizeof(Word));
 
   __device__ explicit tile_scatter(const scatter_args& args, const block_tile& rows) : args_(args), rows_(rows) {}
 
   __device__ __forceinline__ void move_keys(u32* cursors) {
-    Word keys[Items] = {};
-    load_keys(args_.keys, rows_, keys);
+    Word keys[items] = {};
+    load_keys<Kind>(args_.keys, rows_, keys);
+    if constexpr (Kind == routing::given) column_ref{.data = args_.route.digits}.load_packed<u8>(rows_, places_);
     if (threadIdx.x < most_digits) starts()[threadIdx.x] = 0;
     __syncthreads();
     rows_.each([&](int item) {
-      const u32 digit = digit_of(keys[item]);
+      const u32 digit = Kind == routing::given ? places_[item] : digit_of(keys[item]);
       places_[item] = (digit << 16) | atomicAdd(starts() + digit, 1);
     });
     __syncthreads();
@@ -106,7 +117,9 @@ class tile_scatter {
 
     auto* staged = dynamic_shared<Word>();
     rows_.each([&](int item) {
-      places_[item] = starts()[places_[item] >> 16] + (places_[item] & 0xffff);
+      const u32 digit = places_[item] >> 16;
+      places_[item] = starts()[digit] + (places_[item] & 0xffff);
+      if constexpr (stages_digits) digits()[places_[item]] = digit;
       staged[places_[item]] = keys[item];
     });
     if (has_digit) shifts()[threadIdx.x] = reserved - start;
@@ -114,8 +127,8 @@ class tile_scatter {
 
     each_position([&](u32 position) {
       const Word key = staged[position];
-      const u32 digit = digit_of(key);
-      if (args_.operand_count != 0) digits()[position] = digit;
+      const u32 digit = stages_digits ? digits()[position] : digit_of(key);
+      if (!stages_digits && args_.operand_count != 0) digits()[position] = digit;
       static_cast<Word*>(args_.target_keys)[shifts()[digit] + position] = key;
     });
   }
@@ -123,7 +136,7 @@ class tile_scatter {
   __device__ __forceinline__ void move_operand(const column_ref& source, const column_ref& target) {
     rows_ = rows_.unhoisted();
     if (target.data != nullptr) {
-      u64 values[Items] = {};
+      u64 values[items] = {};
       source.load_raw(rows_, values);
       const auto value = [&](int item) { return values[item]; };
       switch (target.width) {
@@ -139,6 +152,9 @@ class tile_scatter {
   }
 
  private:
+  /// A hash is cheaper to compute again.
+  static constexpr bool stages_digits = Kind != routing::hashed;
+
   __device__ __forceinline__ static u32* starts() {
     return reinterpret_cast<u32*>(dynamic_shared<u8>() + staging_bytes);
   }
@@ -149,7 +165,7 @@ class tile_scatter {
   __device__ __forceinline__ static u8* digits() { return reinterpret_cast<u8*>(shifts() + most_digits); }
 
   [[nodiscard]] __device__ __forceinline__ u32 digit_of(Word key) const {
-    return (args_.hash(key) >> args_.digit_shift) & (args_.digits - 1);
+    return (route_of<Kind>(args_.route, key) >> args_.digit_shift) & (args_.digits - 1);
   }
 
   template <class Visit>
@@ -170,15 +186,13 @@ class tile_scatter {
 
   const scatter_args& args_;
   block_tile rows_;
-  u32 places_[Items] = {};
+  u32 places_[items] = {};
 };
 
-template <class Word, int Items>
+template <class Word, routing Kind>
 __global__ void __launch_bounds__(scatter_threads, 2) scatter(const __grid_constant__ scatter_args args) {
-  using mover = tile_scatter<Word, Items>;
-  const u32 first = blockIdx.x * mover::tile_rows;
-  const fine_tile own =
-      args.tiles != nullptr ? args.tiles[blockIdx.x] : fine_tile{{first, min(first + mover::tile_rows, args.rows)}, 0};
+  using mover = tile_scatter<Word, Kind>;
+  const fine_tile own = tile_at(args.tiles, blockIdx.x, mover::tile_rows, args.rows);
   mover moving(args, mover::block_tile::within(own.rows.begin + threadIdx.x, own.rows.end));
   moving.move_keys(args.cursors + (own.coarse_piece * args.digits));
   for (int number = 0; number < args.operand_count; ++number) {
@@ -188,22 +202,32 @@ __global__ void __launch_bounds__(scatter_threads, 2) scatter(const __grid_const
 
 template <class Word>
 void launch_scatter_as(const queue& on, i64 tiles, const scatter_args& args) {
-  constexpr int items = scatter_items(sizeof(Word));
-  launch(on, scatter<Word, items>, {tiles, scatter_threads, tile_scatter<Word, items>::shared_bytes}, args);
+  auto* kernel = scatter<Word, routing::hashed>;
+  if (args.route.kind == routing::linear) kernel = scatter<Word, routing::linear>;
+  if (args.route.kind == routing::given) kernel = scatter<Word, routing::given>;
+  // After the staging area come two words per digit and a byte per row.
+  const u32 shared_bytes =
+      staging_bytes_for(sizeof(Word)) + (2 * most_digits * sizeof(u32)) + scatter_tile_rows(sizeof(Word));
+  launch(on, kernel, {tiles, scatter_threads, shared_bytes}, args);
+}
+
+template <class Word>
+auto histogram_for(routing kind) -> void (*)(histogram_args) {
+  return kind == routing::hashed ? count_pieces<Word, routing::hashed> : count_pieces<Word, routing::linear>;
 }
 
 }  // namespace
 
-u32 scatter_tile_rows(u32 word_bytes) { return scatter_threads * scatter_items(word_bytes); }
-
 void launch_histogram(const queue& on, u32 word_bytes, const histogram_args& args) {
-  auto* kernel = word_bytes == 4 ? count_pieces<u32> : word_bytes == 8 ? count_pieces<u64> : count_pieces<u128>;
+  auto* kernel = (word_bytes == 4   ? histogram_for<u32>
+                  : word_bytes == 8 ? histogram_for<u64>
+                                    : histogram_for<u128>)(args.route.kind);
   const i64 blocks = smaller<i64>(on.limits.processors, divide_up(args.rows, histogram_threads * 64 / word_bytes));
-  launch(on, kernel, {blocks, histogram_threads, args.scheme.pieces() * sizeof(u32)}, args);
+  launch(on, kernel, {blocks, histogram_threads, args.pieces * sizeof(u32)}, args);
 }
 
 void launch_layout(const queue& on, const layout_args& args) {
-  launch(on, lay_out_pieces, {1 << args.scheme.coarse_bits, layout_threads}, args);
+  launch(on, lay_out_pieces, {1 << args.coarse_bits, layout_threads}, args);
 }
 
 void launch_scatter(const queue& on, u32 word_bytes, i64 tiles, const scatter_args& args) {

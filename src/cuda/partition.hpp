@@ -1,9 +1,10 @@
-// The kernels that split rows into pieces by hash. They keep no order within a piece.
+// The kernels that split rows into pieces. They keep no order within a piece.
 #pragma once
 
 #include "cuda/runtime.hpp"
 #include "cuda/status.hpp"
 #include "keys/hash.hpp"
+#include "keys/key_order.hpp"
 #include "keys/packed_key.hpp"
 
 namespace warpkey::detail::cuda {
@@ -11,32 +12,50 @@ namespace warpkey::detail::cuda {
 inline constexpr int most_fanout_bits = 8;
 inline constexpr int most_piece_bits = 15;
 
-/// A piece is the top bits of a hash. The first pass splits by `coarse_bits` of them, and the second by the rest.
-struct piece_scheme {
-  hasher hash;
-  u32 coarse_bits;
-  u32 fine_bits;
+inline constexpr int scatter_threads = 512;
 
-  [[nodiscard]] WK_PORTABLE u32 pieces() const { return 1U << (coarse_bits + fine_bits); }
+/// More would make longer runs in the output, but spill registers.
+constexpr int scatter_items(u32 word_bytes) { return word_bytes == 16 ? 8 : 12; }
+
+constexpr u32 scatter_tile_rows(u32 word_bytes) { return scatter_threads * scatter_items(word_bytes); }
+
+enum class routing : u8 { hashed, linear, given };
+
+/// What decides a row's piece: the top bits of a hash or of a linear map, or a digit that is given for each row.
+/// Only hashed keys need not be plain.
+struct router {
+  routing kind;
+  hasher hash;
+  key_order order;
+  linear_map map;
+  const u8* digits;
 };
 
 struct histogram_args {
   packed_key keys;
-  piece_scheme scheme;
+  router route;
+  u32 pieces;
   u32 rows;
   u32* counts;
   step_status* status;
 };
 
-/// The rows that one block of the second pass moves, all of one coarse piece.
+/// The rows that one block of a later pass moves, all of one coarse piece.
 struct alignas(16) fine_tile {
   row_segment rows;
   u32 coarse_piece;
 };
 
+/// Tile `number` of a pass. The first pass has no list.
+WK_PORTABLE fine_tile tile_at(const fine_tile* tiles, u32 number, u32 tile_rows, u32 rows) {
+  return tiles != nullptr ? tiles[number] : fine_tile{{number * tile_rows, smaller((number + 1) * tile_rows, rows)}, 0};
+}
+
+/// A piece's number is that of its coarse piece, then `fine_bits` more.
 struct layout_args {
   const u32* counts;
-  piece_scheme scheme;
+  u32 coarse_bits;
+  u32 fine_bits;
   u32 tile_rows;
   /// One more than there are pieces.
   u32* starts;
@@ -44,6 +63,10 @@ struct layout_args {
   u32* fine_cursors;
   /// `rows / tile_rows` and one for each coarse piece.
   fine_tile* tiles;
+  /// Where there is a signal, the outcome is sent, and a piece longer than this is an overflow.
+  u32 most_rows;
+  step_status* status;
+  u64* signal;
 };
 
 struct scatter_args {
@@ -53,7 +76,7 @@ struct scatter_args {
   column_ref targets[state_program::capacity];
   int operand_count;
   void* target_keys;
-  hasher hash;
+  router route;
   u32 digit_shift;
   u32 digits;
   u32 rows;
@@ -61,8 +84,6 @@ struct scatter_args {
   /// Null in the first pass.
   const fine_tile* tiles;
 };
-
-u32 scatter_tile_rows(u32 word_bytes);
 
 void launch_histogram(const queue& on, u32 word_bytes, const histogram_args& args);
 void launch_layout(const queue& on, const layout_args& args);

@@ -1,87 +1,25 @@
 // The partitioned strategy: split rows until each piece's groups fit in shared memory.
 #include <algorithm>
-#include <bit>
 #include <utility>
 #include <vector>
 
 #include "cuda/aggregate.hpp"
-#include "cuda/partition.hpp"
+#include "cuda/partitioner.hpp"
 #include "cuda/pieces.hpp"
 #include "cuda/table_pass.hpp"
 
 namespace warpkey::detail::cuda {
 namespace {
 
-u32 bits_to_count(i64 count) { return static_cast<u32>(std::bit_width(static_cast<u64>(std::max<i64>(count, 2) - 1))); }
-
-/// A job's rows, moved so that each piece is contiguous.
-class partitioned_rows {
- public:
-  partitioned_rows(cuda_backend& device, const aggregate_job& job, hasher::use purpose, u32 bits)
-      : device_(device), rows_(static_cast<u32>(job.rows)), word_bytes_(job.keys.word_bytes()) {
-    const u32 fine_bits = bits > most_fanout_bits ? (bits + 1) / 2 : 0;
-    scheme_ = {hasher(purpose, device.overrides.constant_hash), bits - fine_bits, fine_bits};
-    // The status and the counts, then the cursors and starts.
-    constexpr i64 status_words = sizeof(step_status) / sizeof(u32);
-    const i64 count = pieces();
-    bookkeeping_ = device.allocate<u32>(status_words + (4 * count) + 1);
-    u32* counts = bookkeeping_.data<u32>() + status_words;
-    starts_ = counts + (3 * count);
-    device.clear(bookkeeping_.data(), (status_words + count) * sizeof(u32));
-    launch_histogram(device.kernels, word_bytes_, {job.keys.packed, scheme_, rows_, counts, status()});
-    if (job.keys.is_guess && device.read(&status()->is_outside_plan) != 0) return;
-
-    const u32 tile_rows = scatter_tile_rows(word_bytes_);
-    const i64 fine_tiles = (rows_ / tile_rows) + (1 << scheme_.coarse_bits);
-    const buffer tiles = device.allocate<fine_tile>(fine_tiles);
-    const layout_args layout{
-        counts, scheme_, tile_rows, starts_, counts + count, counts + (2 * count), tiles.data<fine_tile>()};
-    launch_layout(device.kernels, layout);
-    moved_ = scatter(job.keys.packed, job.program, layout.coarse_cursors, nullptr, divide_up(rows_, tile_rows));
-    if (fine_bits == 0) return;
-    moved_ = scatter(packed_key::of_words(moved().keys.data(), word_bytes_), moved().program, layout.fine_cursors,
-                     layout.tiles, fine_tiles);
-  }
-
-  /// False where a key fell outside the plan, and nothing was moved.
-  [[nodiscard]] bool fits_plan() const { return moved_ != nullptr; }
-
-  [[nodiscard]] const moved_rows& moved() const { return *moved_; }
-
-  [[nodiscard]] u32 pieces() const { return scheme_.pieces(); }
-
-  [[nodiscard]] const u32* starts() const { return starts_; }
-
-  [[nodiscard]] step_status* status() const { return bookkeeping_.data<step_status>(); }
-
- private:
-  std::unique_ptr<moved_rows> scatter(const packed_key& keys, const state_program& program, u32* cursors,
-                                      const fine_tile* tiles, i64 tile_count) {
-    auto target = std::make_unique<moved_rows>(device_, rows_, word_bytes_, program);
-    const bool is_fine = tiles != nullptr;
-    scatter_args args{.keys = keys,
-                      .operand_count = program.operand_count,
-                      .target_keys = target->keys.data(),
-                      .hash = scheme_.hash,
-                      .digit_shift = 32 - scheme_.coarse_bits - (is_fine ? scheme_.fine_bits : 0),
-                      .digits = 1U << (is_fine ? scheme_.fine_bits : scheme_.coarse_bits),
-                      .rows = rows_,
-                      .cursors = cursors,
-                      .tiles = tiles};
-    std::ranges::copy(program.operands, args.sources);
-    std::ranges::copy(target->program.operands, args.targets);
-    launch_scatter(device_.kernels, word_bytes_, tile_count, args);
-    return target;
-  }
-
-  cuda_backend& device_;
-  u32 rows_;
-  u32 word_bytes_;
-  piece_scheme scheme_{};
-  buffer bookkeeping_;
-  u32* starts_ = nullptr;
-  std::unique_ptr<moved_rows> moved_;
-};
+/// Empty where a key is outside the plan.
+std::optional<partitioner> split_by_hash(cuda_backend& device, const aggregate_job& job, hasher::use purpose,
+                                         u32 bits) {
+  partitioner rows(device, job.rows, job.keys.word_bytes(), job.keys.packed, job.program, bits);
+  if (!rows.split({.kind = routing::hashed, .hash = hasher(purpose, device.overrides.constant_hash)},
+                  job.keys.is_guess))
+    return std::nullopt;
+  return rows;
+}
 
 u32 piece_slots(const cuda_backend& device, const aggregate_job& job) {
   const i64 bytes = device.shared_bytes(piece_blocks_per_processor);
@@ -99,7 +37,7 @@ u32 piece_bits(const cuda_backend& device, const aggregate_job& job) {
 }
 
 /// Aggregates the pieces that did not fit in one global table, and appends its groups to `result`.
-std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& job, const partitioned_rows& rows,
+std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& job, const partitioner& rows,
                                    const row_segment* segments, const groups& result, i64 capacity) {
   const step_status status = device.read(rows.status());
   const key_plan keys = key_plan::of_words(rows.moved().keys.data(), job.keys.width);
@@ -116,8 +54,9 @@ std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& jo
 }
 
 std::optional<groups> aggregate_in_pieces(cuda_backend& device, const aggregate_job& job, u32 bits) {
-  const partitioned_rows rows(device, job, hasher::use::pieces, bits);
-  if (!rows.fits_plan()) return std::nullopt;
+  const auto split = split_by_hash(device, job, hasher::use::pieces, bits);
+  if (!split) return std::nullopt;
+  const partitioner& rows = *split;
   const buffer deferred = device.allocate<row_segment>((job.rows / deferred_segment_rows) + rows.pieces());
   // One block takes a whole piece, so a long one would hold up the rest.
   const auto most_rows = static_cast<u32>(std::max<i64>(32768, 2 * job.rows / rows.pieces()));
@@ -165,8 +104,9 @@ groups concatenate(cuda_backend& device, const aggregate_job& job, const std::ve
 /// For more pieces than one histogram holds: splits the rows into parts that share no key, and does each in turn.
 std::optional<std::vector<groups>> aggregate_parts(cuda_backend& device, const aggregate_job& job, u32 part_bits,
                                                    u32 bits) {
-  const partitioned_rows rows(device, job, hasher::use::parts, part_bits);
-  if (!rows.fits_plan()) return std::nullopt;
+  const auto split = split_by_hash(device, job, hasher::use::parts, part_bits);
+  if (!split) return std::nullopt;
+  const partitioner& rows = *split;
   std::vector<u32> starts(rows.pieces() + 1);
   device.download(starts.data(), rows.starts(), starts.size() * sizeof(u32));
 
@@ -192,8 +132,7 @@ std::optional<std::vector<groups>> aggregate_parts(cuda_backend& device, const a
 
 std::optional<groups> aggregate_by_pieces(cuda_backend& device, const aggregate_job& job) {
   const u32 wanted = piece_bits(device, job);
-  const u32 most =
-      std::min<u32>(most_piece_bits, std::bit_width(static_cast<u64>(device.shared_bytes(1)) / sizeof(u32)) - 1);
+  const u32 most = most_histogram_bits(device);
   // The pieces have a margin, which is worth giving up to save a pass.
   const bool likely_fits = job.estimate.groups <= (i64{piece_slots(device, job)} << most) / 2;
   if (wanted <= most || (likely_fits && wanted == most + 1))

@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(piece_threads, piece_blocks_per_processor)
     prefetch_tile<Word, warp_rows>(args, next.begin + warp_offset, next.end);
     if (!table.finish(fits, args.output)) defer(args, rows);
   }
-  if (threadIdx.x == 0) report_if_last(args.output);
+  if (threadIdx.x == 0) report_if_last(args.output.status, args.output.signal);
 }
 
 template <class Word>

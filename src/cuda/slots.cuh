@@ -56,14 +56,13 @@ __device__ __forceinline__ claims claim_each(Word* keys, const u32 (&slots)[Item
 }
 
 /// Ends a step: the last block to get here reports. Thread 0 calls it after the block's last change to the status.
-__device__ inline void report_if_last(const group_output& output) {
+__device__ inline void report_if_last(step_status* status, u64* signal) {
   __threadfence();
-  if (atomicInc(&output.status->finished_blocks, gridDim.x - 1) != gridDim.x - 1) return;
+  if (atomicInc(&status->finished_blocks, gridDim.x - 1) != gridDim.x - 1) return;
   __threadfence();
   const auto [is_outside_plan, has_overflowed, groups, deferred_pieces] =
-      __ldcg(reinterpret_cast<const uint4*>(output.status));
-  *output.signal =
-      bits_as<u64>(step_outcome{groups, is_outside_plan != 0, has_overflowed != 0, deferred_pieces != 0, true});
+      __ldcg(reinterpret_cast<const uint4*>(status));
+  *signal = bits_as<u64>(step_outcome{groups, is_outside_plan != 0, has_overflowed != 0, deferred_pieces != 0, true});
 }
 
 }  // namespace warpkey::detail::cuda

@@ -90,7 +90,7 @@ __device__ __forceinline__ void emit_groups(const global_table& table, const sta
       each_item<items>(written, [&](int item) { output.arrays.words[word][opaque(places[item])] = values[item]; });
     }
   }
-  if (threadIdx.x == 0) report_if_last(output);
+  if (threadIdx.x == 0) report_if_last(output.status, output.signal);
 }
 
 }  // namespace warpkey::detail::cuda

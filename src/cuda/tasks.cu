@@ -6,7 +6,7 @@ namespace {
 
 constexpr int task_threads = 256;
 constexpr int scan_threads = 1024;
-constexpr int scan_items = 4;
+constexpr int scan_items = scan_block_items / scan_threads;
 
 template <class Task>
 struct task_args {
@@ -35,9 +35,7 @@ void launch_one(const queue& on, const Task& task, i64 count) {
   launch(on, run_task<Task>, {blocks, task_threads}, {task, count});
 }
 
-struct scan_args {
-  i64* values;
-  i64 count;
+struct scan_args : scan_job {
   i64 per_block;
   i64* partial_sums;
   u64* signal;
@@ -46,7 +44,7 @@ struct scan_args {
 __global__ void __launch_bounds__(scan_threads) sum_blocks(scan_args args) {
   const i64 end = smaller(args.count, (blockIdx.x + 1) * args.per_block);
   i64 sum = 0;
-  for (i64 at = (blockIdx.x * args.per_block) + threadIdx.x; at < end; at += scan_threads) sum += args.values[at];
+  for (i64 at = (blockIdx.x * args.per_block) + threadIdx.x; at < end; at += scan_threads) sum += args[at];
   sum = block_prefix_sum(sum).total;
   if (threadIdx.x == 0) args.partial_sums[blockIdx.x] = sum;
 }
@@ -61,7 +59,7 @@ __global__ void __launch_bounds__(scan_threads) scan_blocks(scan_args args) {
     i64 sum = 0;
     rows.each([&](int item) {
       before[item] = sum;
-      sum += values[rows.row(item)];
+      sum += args[first + rows.row(item)];
     });
     __syncthreads();
     const prefix_sum<i64> sums = block_prefix_sum(sum);
@@ -70,7 +68,7 @@ __global__ void __launch_bounds__(scan_threads) scan_blocks(scan_args args) {
   }
   if (blockIdx.x != gridDim.x - 1 || threadIdx.x != 0) return;
   args.values[args.count] = carried;
-  *args.signal = ~carried;
+  if (args.signal != nullptr) *args.signal = ~carried;
 }
 
 /// Every block marks and counts all the rows, with a word of the bitmap to each thread, and then places its share.
@@ -103,12 +101,12 @@ void launch_task(const queue& on, const row_task& task, i64 count) {
   std::visit([&](const auto& chosen) { launch_one(on, chosen, count); }, task.any);
 }
 
-void launch_scan(const queue& on, i64* values, i64 count, i64* partial_sums, u64* signal) {
+void launch_scan(const queue& on, const scan_job& job, i64* partial_sums, u64* signal) {
   static_assert(most_scan_blocks <= scan_threads);
-  constexpr i64 per_step = i64{scan_threads} * scan_items;
-  const i64 per_block = larger<i64>(divide_up(count, per_step * most_scan_blocks), 1) * per_step;
+  const i64 count = job.count;
+  const i64 per_block = larger<i64>(divide_up(count, scan_block_items * most_scan_blocks), 1) * scan_block_items;
   const i64 blocks = larger<i64>(divide_up(count, per_block), 1);
-  const scan_args args{values, count, per_block, partial_sums, signal};
+  const scan_args args{job, per_block, partial_sums, signal};
   launch(on, sum_blocks, {blocks - 1, scan_threads}, args);
   launch(on, scan_blocks, {blocks, scan_threads}, args);
 }

@@ -93,19 +93,22 @@ WK_PORTABLE bool bytes_equal(byte_range a, byte_range b) {
   return difference == 0;
 }
 
+/// The number of leading bytes that are equal.
+WK_PORTABLE i64 common_prefix(byte_range a, byte_range b) {
+  const i64 size = smaller(a.size, b.size);
+  word_reader left({a.first, size});
+  word_reader right({b.first, size});
+  for (i64 at = 0; at < size; at += 8) {
+    const u64 difference = left.next() ^ right.next();
+    if (difference != 0) return at + (count_ones((difference - 1) & ~difference) / 8);
+  }
+  return size;
+}
+
 /// Negative, zero or positive, by unsigned bytes and then by length.
 WK_PORTABLE int compare_bytes(byte_range a, byte_range b) {
-  word_reader left(a);
-  word_reader right(b);
-  while (!left.done() && !right.done()) {
-    const u64 x = left.next();
-    const u64 y = right.next();
-    if (x == y) continue;
-    const u64 below_difference = ((x ^ y) - 1) & ~(x ^ y);
-    const int shift = count_ones(below_difference) & ~7;
-    return static_cast<u8>(x >> shift) - static_cast<u8>(y >> shift);
-  }
-  return static_cast<int>(a.size > b.size) - static_cast<int>(a.size < b.size);
+  const i64 at = common_prefix(a, b);
+  return (at < a.size ? load<u8>(a.first + at) : -1) - (at < b.size ? load<u8>(b.first + at) : -1);
 }
 
 }  // namespace warpkey::detail

@@ -1,8 +1,10 @@
 #include "warpkey/array.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <string>
 
+#include "ops/array.hpp"
 #include "ops/validate.hpp"
 #include "warpkey/context.hpp"
 #include "warpkey/error.hpp"
@@ -13,6 +15,61 @@ namespace {
 std::string quoted(named_array array) { return "'" + std::string(array.name) + "'"; }
 
 }  // namespace
+
+column_ref ref_of(const input_array& values) {
+  constexpr value_kind kinds[] = {value_kind::unsigned_integer, value_kind::signed_integer, value_kind::floating};
+  if (values.kind != number_kind::other)
+    return column_ref::array(values.data, values.width, kinds[static_cast<int>(values.kind)]);
+  const u32 word = std::min(values.width, 8U);
+  const bool is_words = std::has_single_bit(word) && values.width % word == 0 && bits_as<u64>(values.data) % word == 0;
+  return column_ref::array(values.data, values.width, is_words ? value_kind::unsigned_integer : value_kind::bytes);
+}
+
+column_view view_of(const input_array& values) {
+  using enum type_id;
+  constexpr type_id integers[][4] = {{uint8, uint16, uint32, uint64}, {int8, int16, int32, int64}};
+  data_type type = data_type::decimal(decimal128, 38, 0);
+  if (values.kind == number_kind::floating) {
+    type = values.width == 4 ? float32 : float64;
+  } else if (values.width <= 8) {
+    type = integers[static_cast<int>(values.kind)][std::countr_zero(values.width)];
+  }
+  return {type, values.size, values.data};
+}
+
+void require_numbers(named_array array) {
+  const u32 width = array.array.width;
+  const bool is_float = array.array.kind == number_kind::floating;
+  if (array.array.kind == number_kind::other ||
+      (is_float ? width != 4 && width != 8 : !std::has_single_bit(width) || width > 16)) {
+    throw type_error(quoted(array) + " must be numbers: integers of 8 to 128 bits, float or double");
+  }
+}
+
+index_output checked_indices(const context& ctx, const char* name, const output_array& array, i64 size,
+                             bool may_be_longer) {
+  const named_array named{name, array};
+  if (array.kind > number_kind::signed_integer || (array.width != 4 && array.width != 8)) {
+    throw type_error(quoted(named) + " must be integers of 32 or 64 bits");
+  }
+  require_size(named, size, may_be_longer);
+  require_on_device(ctx, named);
+  return {array.data, array.width};
+}
+
+void check_flows(const context& ctx, std::initializer_list<array_flow> flows, i64 size, bool may_be_longer) {
+  for (const array_flow& flow : flows) {
+    require_size(flow.input, size, false);
+    require_size(flow.output, size, may_be_longer);
+    require_same_type(flow.input, flow.output);
+    require_on_device(ctx, flow.input);
+    require_on_device(ctx, flow.output);
+    for (const array_flow& other : flows) {
+      require_no_overlap(other.input, flow.output, &other == &flow);
+      if (&other < &flow) require_no_overlap(other.output, flow.output, false);
+    }
+  }
+}
 
 void require_on_device(const context& ctx, named_array array) {
   const input_array& values = array.array;

@@ -1,11 +1,10 @@
 #include "ops/dictionary.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
-#include "keys/key_plan.hpp"
 #include "ops/build.hpp"
+#include "ops/first_rows.hpp"
 #include "ops/gather.hpp"
 #include "ops/validate.hpp"
 
@@ -27,12 +26,9 @@ std::optional<column> canonical_codes(backend& device, std::string_view name, co
   const i64 count = std::min(values.dictionary->size, i64{1} << std::min(code_bits, 62U));
 
   const column_ref entries = ref_of(*values.dictionary);
-  const stored_wide_key key(device, split_into_parts({&entries, 1}));
-  const u64 slot_count = std::bit_ceil(static_cast<u64>(2 * count));
-  const buffer slots = device.allocate_zeroed<u64>(static_cast<i64>(slot_count));
+  const first_rows firsts(device, entries, count);
   const buffer codes = device.allocate(count * code_width);
-  const bool has_repeats = raises_flag(
-      device, canonicalise_entries{key.key, slots.data<u64>(), slot_count - 1, codes.data(), code_width}, count);
+  const bool has_repeats = raises_flag(device, write_first_rows{firsts.table, codes.data(), code_width}, count);
   if (entries.validity == nullptr && !has_repeats) return std::nullopt;
 
   column_buffers recoded = gather(device, {values.type, count, codes.data()}, rows).release();

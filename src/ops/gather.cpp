@@ -29,7 +29,7 @@ data_type gather_strings(backend& device, const column_view& values, const row_l
   result.offsets = device.allocate<i64>(rows.count + 1);
   auto* offsets = result.offsets.data<i64>();
   device.run(gather_lengths{source, {rows.indices}, offsets}, rows.count);
-  const i64 total = device.scan(offsets, rows.count);
+  const i64 total = device.scan({.values = offsets, .count = rows.count, .wait = waiting::for_total});
   const bool stays_small = source.form == layout::offsets32 && total <= INT32_MAX;
   buffer small_offsets;
   if (stays_small)
@@ -41,6 +41,10 @@ data_type gather_strings(backend& device, const column_view& values, const row_l
 }
 
 }  // namespace
+
+void gather_into(backend& device, const column_ref& source, const row_list& rows, void* output) {
+  device.run(gather_values{source, {rows.indices}, output}, rows.count);
+}
 
 buffer gather_validity(backend& device, const column_ref& source, const row_list& rows) {
   if (source.validity == nullptr && !rows.has_gaps) return {};
@@ -60,7 +64,7 @@ column gather(backend& device, const column_view& values, const row_list& rows) 
     result.data = copy_bytes(device, {source, picks}, rows.count, rows.count * source.width);
   } else {
     result.data = device.allocate(rows.count * source.width);
-    device.run(gather_values{source, picks, result.data.data()}, rows.count);
+    gather_into(device, source, rows, result.data.data());
   }
   result.validity = gather_validity(device, source, rows);
   if (values.dictionary) result.dictionary = copy_dictionary(device, values);

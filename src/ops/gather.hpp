@@ -30,6 +30,9 @@ table gather(backend& device, const table_view& input, const row_list& rows);
 
 std::unique_ptr<column> copy_dictionary(backend& device, const column_view& values);
 
+/// For values of a fixed size, without their validity.
+void gather_into(backend& device, const column_ref& source, const row_list& rows, void* output);
+
 /// Empty where no picked row can be null.
 buffer gather_validity(backend& device, const column_ref& source, const row_list& rows);
 

@@ -11,6 +11,7 @@
 #include "ops/ordering.hpp"
 #include "ops/validate.hpp"
 #include "warpkey/error.hpp"
+#include "warpkey/sort_table.hpp"
 
 namespace warpkey {
 namespace {
@@ -39,6 +40,16 @@ table group_by(context& ctx, const table_view& input, const column_names& by,
   backend& device = ctx.backend();
   const table_view key_view = input.select(by);
   check_request(device, input, key_view, aggregations);
+  if (order == group_order::sorted) {
+    std::vector<sort_key> sort_keys;
+    sort_keys.reserve(by.size());
+    for (const std::string& name : by) sort_keys.push_back({name});
+    const table unordered = group_by(ctx, input, by, aggregations);
+    const plan_report report = device.report;
+    table sorted = sort(ctx, unordered, sort_keys);
+    device.report = report;
+    return sorted;
+  }
   const key_columns keys(device, key_view);
 
   std::vector<named_column> result;

@@ -6,30 +6,8 @@
 namespace warpkey::detail {
 namespace {
 
-/// A bitmap and the counts of its marks.
-class counted_bitmap {
- public:
-  counted_bitmap(backend& device, buffer bitmap, i64 bits)
-      : words_(divide_up(bits, 64)), bitmap_(std::move(bitmap)), before_(device.allocate<i64>(words_ + 1)) {
-    device.run(count_marks{bitmap_.data<u64>(), before_.data<i64>()}, words_);
-    total_ = device.scan(before_.data<i64>(), words_);
-  }
-
-  [[nodiscard]] ranked_bitmap marks() const { return {bitmap_.data<u64>(), before_.data<i64>()}; }
-
-  [[nodiscard]] i64 total() const { return total_; }
-
- private:
-  i64 words_;
-  buffer bitmap_;
-  buffer before_;
-  i64 total_ = 0;
-};
-
 counted_bitmap mark(backend& device, const row_bits& marked, i64 count, i64 bits) {
-  buffer bitmap = device.allocate_zeroed<u64>(divide_up(bits, 64));
-  device.run(mark_rows{marked, bitmap.data<u64>()}, count);
-  return {device, std::move(bitmap), bits};
+  return {device, mark_bits(device, marked, count, bits), bits, waiting::never};
 }
 
 void order(backend& device, const ordering_job& job) {
@@ -67,6 +45,18 @@ column list_in_order(backend& device, const group_rows& groups, const column_ref
 }
 
 }  // namespace
+
+counted_bitmap::counted_bitmap(backend& device, buffer bitmap, i64 bits, waiting wait)
+    : words_(divide_up(bits, 64)),
+      bitmap_(std::move(bitmap)),
+      before_(device.allocate<i64>(words_ + 1)),
+      total_(device.scan({before_.data<i64>(), words_, bitmap_.data<u64>(), wait})) {}
+
+buffer mark_bits(backend& device, const row_bits& marked, i64 count, i64 bits) {
+  buffer bitmap = device.allocate_zeroed<u64>(divide_up(bits, 64));
+  device.run(mark_rows{marked, bitmap.data<u64>()}, count);
+  return bitmap;
+}
 
 column rows_in_order(backend& device, const group_rows& groups) {
   return list_in_order(device, groups, column_ref::row_numbers(), index_type(device, groups.population), false);

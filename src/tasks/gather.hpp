@@ -26,20 +26,27 @@ struct check_indices {
   }
 };
 
-/// For values of 1, 2, 4 or 8 bytes, and for whole numbers of 8-byte words.
+/// Copies a fixed-size value, or zeros for row -1. Unless its kind is `bytes`, it is 1, 2, 4 or a multiple of 8 bytes.
+WK_PORTABLE void copy_element(const column_ref& source, i64 row, void* output, i64 at) {
+  const bool is_bytes = source.kind == value_kind::bytes;
+  if (source.width <= 8 && !is_bytes) return store_word(output, at, source.width, row < 0 ? 0 : source.raw(row));
+  const u32 step = is_bytes ? 1 : 8;
+  const i64 steps = source.width / step;
+  for (i64 part = 0; part < steps; ++part) {
+    const i64 from = step * ((row * steps) + part);
+    store_word(output, (at * steps) + part, step,
+               row < 0    ? 0
+               : is_bytes ? load<u8>(source.data + from)
+                          : load<u64>(source.data + from));
+  }
+}
+
 struct gather_values {
   column_ref source;
   row_picks picks;
   void* output;
 
-  WK_PORTABLE void operator()(i64 item) const {
-    const i64 row = picks[item];
-    if (source.width <= 8) return store_word(output, item, source.width, row < 0 ? 0 : source.raw(row));
-    const i64 words = source.width / 8;
-    for (i64 word = 0; word < words; ++word) {
-      store_word(output, (item * words) + word, 8, row < 0 ? 0 : load<u64>(source.data + (8 * ((row * words) + word))));
-    }
-  }
+  WK_PORTABLE void operator()(i64 item) const { copy_element(source, picks[item], output, item); }
 };
 
 /// Sets a bit where the picked row is valid and, if `tests_value`, also true.

@@ -64,13 +64,6 @@ struct mark_rows {
   }
 };
 
-struct count_marks {
-  const u64* words;
-  i64* counts;
-
-  WK_PORTABLE void operator()(i64 word) const { counts[word] = count_ones(words[word]); }
-};
-
 struct place_groups {
   ordering_job job;
   row_bits bits;

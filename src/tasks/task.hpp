@@ -8,6 +8,8 @@
 #include "tasks/finish.hpp"
 #include "tasks/gather.hpp"
 #include "tasks/rank.hpp"
+#include "tasks/sorting.hpp"
+#include "tasks/voxel.hpp"
 
 namespace warpkey::detail {
 
@@ -21,7 +23,10 @@ struct row_task {
 
   std::variant<decode_values, test_codes, finish_sum, finish_mean, finish_whole_mean, finish_variance, decimals_to_real,
                check_indices, gather_values, gather_bits, copy_groups, gather_lengths, gather_bytes, gather_ranges,
-               canonicalise_entries, mark_rows, count_marks, place_groups, list_marked_rows>
+               add_keys, is_first_row, keep_marked_pairs, copy_counted_pairs, write_first_rows, mark_rows, place_groups,
+               list_marked_rows, draw_sample, find_aliased_floats, encode_first_words, words_up_to, starts_run,
+               find_differences, is_unsettled, encode_later_words, put_rows, repeat_keys, convert_integers, add_cells,
+               total_cells, pack_cells, mark_kept_cells, finish_cells, narrow_reals>
       any;
 };
 

@@ -1,0 +1,110 @@
+// Sorts by splitting the rows into ordered pieces that each fit in a block's shared memory.
+#include "cuda/sort.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "cuda/partitioner.hpp"
+#include "tasks/task.hpp"
+
+namespace warpkey::detail::cuda {
+namespace {
+
+class sorter {
+ public:
+  sorter(cuda_backend& device, const sort_job& job)
+      : device_(device), job_(job), piece_rows_(sort_piece_rows(job.word_bytes)) {
+    // The kernel's own needs are fixed, so a lower limit stands for a smaller GPU only in the sizes of pieces and
+    // passes.
+    if (const i64 bytes = device.shared_bytes(1); bytes < 64 << 10) {
+      piece_rows_ = static_cast<u32>(bytes / 64);
+      fanout_bits_ = 4;
+    }
+    if (job.needs_ties()) carried_.operands[carried_.operand_count++] = job.ties;
+    if (job.sorted_values != nullptr) carried_.operands[carried_.operand_count++] = job.values;
+  }
+
+  /// A sample that was drawn for splitters is known to be uneven, and is not surveyed again.
+  strategy run(bool may_be_even) {
+    if (job_.rows <= piece_rows_) {
+      launch_sort_pieces(device_.kernels, {.job = job_, .most_rows = piece_rows_});
+      return strategy::local;
+    }
+    if (may_be_even && try_linear_map()) return strategy::direct;
+    by_splitters();
+    return strategy::partitioned;
+  }
+
+ private:
+  partitioner rows_in(u32 bits) {
+    return {device_, job_.rows, job_.word_bytes, packed_key::of_words(job_.words, job_.word_bytes), carried_, bits};
+  }
+
+  void finish(const partitioner& rows, sort_pieces_args args) {
+    args.job = job_;
+    args.job.words = rows.moved().keys.data();
+    args.job.ties = rows.moved().program.operands[0];
+    args.job.values = rows.moved().program.operands[1];
+    args.starts = rows.starts();
+    args.most_rows = piece_rows_;
+    launch_sort_pieces(device_.kernels, args);
+  }
+
+  /// Evenly spread codes need no search to find their piece, and one histogram serves both passes.
+  bool try_linear_map() {
+    const u32 bits = bits_to_count(divide_up(4 * job_.rows, i64{3} * piece_rows_));
+    if (bits > most_histogram_bits(device_)) return false;
+    auto* seen = device_.mail.as<survey_report>();
+    launch_survey(device_.kernels, job_.word_bytes,
+                  {job_.words, job_.order, static_cast<u32>(job_.rows), seen, device_.mail.expect_signals(1)});
+    if (*device_.mail.await_signals(1, device_.stream) != survey_args::evenly_spread) return false;
+
+    // The margin is for the rows beyond the ends of the survey.
+    const u128 margin = (seen->high - seen->low) / 256;
+    const u128 largest = ~u128{0} >> (128 - (8 * job_.word_bytes));
+    const auto map = linear_map::between(seen->low - std::min(margin, seen->low),
+                                         seen->high + std::min(margin, largest - seen->high));
+    partitioner rows = rows_in(bits);
+    if (!rows.split({.kind = routing::linear, .order = job_.order, .map = map}, true, piece_rows_)) return false;
+    finish(rows, {.piece_bits = bits, .has_map = true, .map = map});
+    return true;
+  }
+
+  void by_splitters() {
+    // With 64 samples to a piece, one in a hundred million is 1.84 times the mean.
+    const u32 bits = bits_to_count(divide_up(184 * job_.rows, i64{100} * piece_rows_));
+    const i64 count = std::min<i64>(64, piece_rows_ / 32) << bits;
+    const buffer words = device_.allocate(count * job_.word_bytes);
+    const buffer ties = device_.allocate<u32>(count);
+    // The result does not depend on the seed. Varying it keeps any one input from being slow every time.
+    const auto seed = static_cast<u32>(std::chrono::steady_clock::now().time_since_epoch().count());
+    device_.run(draw_sample{job_, static_cast<u32>(count), seed, words.data(), ties.data<u32>()}, count);
+    const sort_job sample{.rows = count,
+                          .words = words.data(),
+                          .word_bytes = job_.word_bytes,
+                          .order = job_.order,
+                          .sorted_words = words.data(),
+                          .ties = column_ref::array(ties.data(), 4),
+                          .sorted_ties = {ties.data(), 4}};
+    sorter(device_, sample).run(false);
+
+    partitioner rows = rows_in(bits);
+    rows.split({words.data(), ties.data<u32>(), static_cast<u32>(count), job_.order, job_.needs_ties()}, fanout_bits_);
+    finish(rows, {.piece_bits = bits});
+  }
+
+  cuda_backend& device_;
+  const sort_job& job_;
+  u32 piece_rows_;
+  u32 fanout_bits_ = most_fanout_bits;
+  /// Its operands are what moves with the words.
+  state_program carried_;
+};
+
+}  // namespace
+
+void sort(cuda_backend& device, const sort_job& job) {
+  device.report.used = sorter(device, job).run(device.overrides.first_strategy != strategy::partitioned);
+}
+
+}  // namespace warpkey::detail::cuda

@@ -1,0 +1,198 @@
+// Tasks around a back end's `sort` step.
+#pragma once
+
+#include "keys/key_order.hpp"
+#include "keys/sort_key.hpp"
+#include "tasks/rank.hpp"
+
+namespace warpkey::detail {
+
+/// An array of words of 4, 8 or 16 bytes.
+struct word_array {
+  void* words;
+  u32 word_bytes;
+
+  static word_array reading(const void* words, u32 word_bytes) { return {const_cast<void*>(words), word_bytes}; }
+
+  WK_PORTABLE u128 operator[](i64 at) const {
+    const u8* address = static_cast<const u8*>(words) + (at * word_bytes);
+    if (word_bytes == 16) return load_once<u128>(address);
+    return word_bytes == 8 ? load<u64>(address) : load<u32>(address);
+  }
+
+  WK_PORTABLE void set(i64 at, u128 word) const {
+    if (word_bytes != 16) return store_word(words, at, word_bytes, static_cast<u64>(word));
+    static_cast<u128*>(words)[at] = word;
+  }
+};
+
+WK_PORTABLE u32 scramble(u32 number) { return static_cast<u32>(absorb(absorb(0, number), 0) >> 32); }
+
+/// One row at random from each of `picks` equal stretches.
+WK_PORTABLE u32 spread_pick(u32 pick, u32 picks, u32 rows, u32 seed) {
+  const auto begin = static_cast<u32>(u64{pick} * rows / picks);
+  const auto end = static_cast<u32>((u64{pick} + 1) * rows / picks);
+  return begin + scale_hash(scramble(pick + seed), end - begin);
+}
+
+/// Copies some of a job's words and ties. Where the job needs no ties, they get distinct ones that are evenly spread.
+struct draw_sample {
+  sort_job job;
+  u32 count;
+  u32 seed;
+  void* words;
+  u32* ties;
+
+  WK_PORTABLE void operator()(i64 pick) const {
+    const u32 row = spread_pick(pick, count, job.rows, seed);
+    word_array{words, job.word_bytes}.set(pick, word_array{const_cast<void*>(job.words), job.word_bytes}[row]);
+    if (ties != nullptr) ties[pick] = job.needs_ties() ? job.ties.raw(row) : static_cast<u32>(pick) * 0x9e3779b1;
+  }
+};
+
+/// Flags a float that equals one with other bits: -0.0, or any NaN but the standard one.
+struct find_aliased_floats {
+  static constexpr i64 rows_per_item = 4;
+
+  column_ref floats;
+  i64 rows;
+  u64* flag = nullptr;
+
+  WK_PORTABLE void operator()(i64 item) const {
+    const float_format format = float_format::of_width(floats.width);
+    const i64 step = divide_up(rows, rows_per_item);
+    u64 values[rows_per_item];
+    for (i64 at = 0; at < rows_per_item; ++at) values[at] = floats.raw(smaller(item + (at * step), rows - 1));
+    for (const u64 bits : values) {
+      if (format.decode(format.encode(bits)) != bits) raise_flag(flag);
+    }
+  }
+};
+
+struct encode_first_words {
+  wide_key key;
+  word_array output;
+
+  WK_PORTABLE void operator()(i64 row) const {
+    output.set(row, prefix_writer(0, 8 * output.word_bytes).write(key, row, {}));
+  }
+};
+
+struct words_up_to {
+  word_array words;
+  word_array sample;
+  i64 bound_at;
+  u8* bitmap = nullptr;
+
+  [[nodiscard]] WK_PORTABLE bool bit(i64 row) const { return words[row] <= sample[bound_at]; }
+};
+
+/// Sets a bit where a sorted word differs from the one before.
+struct starts_run {
+  word_array words;
+  u8* bitmap = nullptr;
+
+  [[nodiscard]] WK_PORTABLE bool bit(i64 at) const { return at == 0 || words[at] != words[at - 1]; }
+};
+
+/// Sorted rows whose words are equal, and for each run where its keys first differ.
+struct tied_runs {
+  ranked_bitmap starts;
+  /// The complement of the packed place, or 0 where all the keys are equal.
+  u64* differences;
+
+  [[nodiscard]] WK_PORTABLE i64 run_of(i64 at) const { return starts.rank(at) - static_cast<i64>(!starts.has(at)); }
+};
+
+/// After the first, a word starts with the number of the run that its row was in.
+inline constexpr u32 later_word_bits = 96;
+
+struct find_differences {
+  wide_key key;
+  const u32* rows;
+  tied_runs runs;
+  /// The words that were just sorted, and the differences from which they were made: null for the first words.
+  const u128* words;
+  const u64* earlier;
+
+  WK_PORTABLE void operator()(i64 at) const {
+    if (runs.starts.has(at)) return;
+    const key_place from =
+        earlier == nullptr ? key_place{} : key_place::unpacked(~earlier[words[at] >> later_word_bits]);
+    const key_place found = first_difference(key, rows[at - 1], rows[at], from);
+    if (found.part < key.part_count) atomic_raise(runs.differences + runs.run_of(at), ~found.packed());
+  }
+};
+
+struct is_unsettled {
+  tied_runs runs;
+  u8* bitmap = nullptr;
+
+  [[nodiscard]] WK_PORTABLE bool bit(i64 at) const { return runs.differences[runs.run_of(at)] != 0; }
+};
+
+/// Lists the unsettled rows with their next words, and their places in the whole order.
+struct encode_later_words {
+  wide_key key;
+  const u32* rows;
+  column_ref places;
+  tied_runs runs;
+  ranked_bitmap unsettled;
+  u128* next_words;
+  u32* next_rows;
+  u32* next_places;
+
+  WK_PORTABLE void operator()(i64 at) const {
+    if (!unsettled.has(at)) return;
+    const i64 run = runs.run_of(at);
+    const i64 next = unsettled.rank(at);
+    next_words[next] =
+        prefix_writer(run, later_word_bits).write(key, rows[at], key_place::unpacked(~runs.differences[run]));
+    next_rows[next] = rows[at];
+    next_places[next] = static_cast<u32>(places.raw(at));
+  }
+};
+
+struct put_rows {
+  const u32* rows;
+  const u32* places;
+  u32* order;
+
+  WK_PORTABLE void operator()(i64 at) const { order[places[at]] = rows[at]; }
+};
+
+/// Writes each key as many times as it occurs. An item is one of 32 lanes of a stretch of rows.
+struct repeat_keys {
+  static constexpr i64 stretch_rows = 1024;
+
+  column_ref keys;
+  /// Where each key's rows start, and the end.
+  const i64* starts;
+  i64 key_count;
+  void* output;
+
+  WK_PORTABLE void operator()(i64 item) const {
+    const i64 first = (item / 32 * stretch_rows) + (item % 32);
+    i64 key = 0;
+    for (i64 step = i64{1} << bits_in(static_cast<u64>(key_count)); step != 0; step /= 2) {
+      if (key + step < key_count && starts[key + step] <= first) key += step;
+    }
+    const i64 end = smaller(first + stretch_rows, starts[key_count]);
+    for (i64 row = first; row < end; ++key) {
+      const u64 value = keys.raw(key);
+      for (const i64 last = smaller(end, starts[key + 1]); row < last; row += 32)
+        store_word(output, row, keys.width, value);
+    }
+  }
+};
+
+/// Copies integers into an array of another width.
+struct convert_integers {
+  column_ref source;
+  void* output;
+  u32 width;
+
+  WK_PORTABLE void operator()(i64 row) const { store_word(output, row, width, source.word(row)); }
+};
+
+}  // namespace warpkey::detail

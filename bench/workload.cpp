@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "warpkey/copy.hpp"
 
@@ -18,6 +21,12 @@ std::size_t table_workload::result_bytes() const {
     bytes += std::min(values.buffers().validity.size(), (rows + 7) / 8);
   }
   return bytes;
+}
+
+table table_workload::table_of(std::string name, column values) {
+  std::vector<named_column> columns;
+  columns.push_back({std::move(name), std::move(values)});
+  return table(std::move(columns));
 }
 
 void table_workload::check(context& ctx) const { check_host_copy(to_host(ctx, result_.view())); }

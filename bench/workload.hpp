@@ -78,6 +78,9 @@ class table_workload : public workload {
 
   void check(context& ctx) const final;
 
+ protected:
+  static table table_of(std::string name, column values);
+
  private:
   [[nodiscard]] virtual table compute(context& ctx) const = 0;
 

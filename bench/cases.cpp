@@ -23,7 +23,6 @@ std::string short_number(double value) {
 std::vector<bench_case> all_cases() {
   std::vector<bench_case> cases;
   for (const auto family : {grouping_cases, sort_cases}) std::ranges::move(family(), std::back_inserter(cases));
-  std::ranges::stable_partition(cases, [](const bench_case& each) { return !each.name.starts_with("sweep/"); });
   return cases;
 }
 

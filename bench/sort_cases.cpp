@@ -25,7 +25,7 @@ using factory = std::function<std::unique_ptr<workload>(context&, int64_t)>;
 
 template <class Workload, class Source>
 factory of(Source keys) {
-  return [keys](context& ctx, int64_t rows) { return std::make_unique<Workload>(ctx, keys(rows)); };
+  return [keys = std::move(keys)](context& ctx, int64_t rows) { return std::make_unique<Workload>(ctx, keys(rows)); };
 }
 
 bench_case timed(const std::string& name, double rows, const factory& make, std::optional<double> target_ms = {},

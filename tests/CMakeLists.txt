@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
 if(NOT WARPKEY_CUDA)
-  list(FILTER sources EXCLUDE REGEX "/stream_test.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(stream|graph)_test.cpp$")
 endif()
 
 add_executable(warpkey_tests ${sources})

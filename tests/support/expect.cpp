@@ -94,6 +94,14 @@ void expect_any_row_per_group(const host_table& result, const host_table& input,
   expect_rows(result, rows_of(input, sources));
 }
 
+bool is_sorted_by(const host_table& rows, const column_names& names) {
+  std::vector<sort_key> keys;
+  for (const std::string& name : names) {
+    keys.push_back({name});
+  }
+  return std::ranges::is_sorted(sorted_rows(rows, keys));
+}
+
 bool is_acceptable(agg function, const data_type& type, const cell& actual, const expected_value& expected) {
   if (!actual || !expected.value || function == agg::first || function == agg::last) {
     return actual == expected.value;
@@ -177,7 +185,8 @@ void expect_distinct_count(context& ctx, const test_table& input, const column_n
 
 void expect_group_by(context& ctx, const test_table& input, const column_names& by,
                      const std::vector<aggregation>& aggregations, group_order order) {
-  SCOPED_TRACE(order == group_order::any ? "group_by, any order" : "group_by, first seen");
+  constexpr std::array orders{"any order", "first seen", "sorted"};
+  SCOPED_TRACE(std::string("group_by, ") + orders.at(static_cast<std::size_t>(order)));
   const host_table result = download(ctx, group_by(ctx, input.view(), by, aggregations, order));
   column_names names = by;
   for (const aggregation& wanted : aggregations) {
@@ -191,7 +200,8 @@ void expect_group_by(context& ctx, const test_table& input, const column_names& 
   const grouping groups = group_rows(input.host(), by);
   std::vector<std::size_t> matches;
   ASSERT_NO_FATAL_FAILURE(match_groups(result, by, groups, matches));
-  EXPECT_TRUE(order == group_order::any || std::ranges::is_sorted(matches)) << "groups are out of order";
+  EXPECT_TRUE(order != group_order::first_seen || std::ranges::is_sorted(matches)) << "groups are out of order";
+  EXPECT_TRUE(order != group_order::sorted || is_sorted_by(result, by)) << "groups are not sorted";
   for (const aggregation& wanted : aggregations) {
     expect_aggregate(column_named(result, wanted.name), input.host(), wanted, groups, matches);
   }

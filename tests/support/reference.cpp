@@ -5,6 +5,8 @@
 #include <limits>
 #include <string>
 
+#include "generate.hpp"
+
 namespace warpkey::test {
 namespace {
 
@@ -105,6 +107,13 @@ std::size_t extreme(const data_type& type, const std::vector<std::string>& value
   return best;
 }
 
+bool precedes(const sort_key& key, const data_type& type, const cell& a, const cell& b) {
+  if (!a || !b) {
+    return key.placement == nulls::last ? a.has_value() : b.has_value();
+  }
+  return key.order == direction::ascending ? is_less(type, *a, *b) : is_less(type, *b, *a);
+}
+
 }  // namespace
 
 row_key key_of(const host_table& input, const column_names& keys, std::size_t row) {
@@ -137,6 +146,25 @@ numbers kept_rows(const grouping& groups, keep which) {
   }
   std::ranges::sort(kept);
   return kept;
+}
+
+numbers sorted_rows(const host_table& input, const std::vector<sort_key>& by) {
+  std::vector<const host_column*> columns(by.size());
+  std::ranges::transform(by, columns.begin(), [&](const sort_key& key) { return &column_named(input, key.name); });
+  numbers rows = sequence(std::ssize(input.front().cells));
+  std::ranges::sort(rows, [&](std::int64_t left, std::int64_t right) {
+    for (std::size_t i = 0; i < by.size(); ++i) {
+      const host_column& values = *columns[i];
+      if (precedes(by[i], values.type, values.cells[left], values.cells[right])) {
+        return true;
+      }
+      if (precedes(by[i], values.type, values.cells[right], values.cells[left])) {
+        return false;
+      }
+    }
+    return left < right;
+  });
+  return rows;
 }
 
 bool supports(agg function, const data_type& type) {

@@ -9,6 +9,7 @@
 #include "host_table.hpp"
 #include "warpkey/distinct.hpp"
 #include "warpkey/group_by.hpp"
+#include "warpkey/sort_table.hpp"
 
 namespace warpkey::test {
 
@@ -26,6 +27,9 @@ grouping group_rows(const host_table& input, const column_names& keys);
 
 /// For every choice but `keep::any`.
 numbers kept_rows(const grouping& groups, keep which);
+
+/// The row numbers in the stable order of `by`.
+numbers sorted_rows(const host_table& input, const std::vector<sort_key>& by);
 
 bool supports(agg function, const data_type& type);
 

@@ -11,7 +11,9 @@
 
 #include "warpkey/warpkey.hpp"
 
-int main() try {
+namespace {
+
+int run() {
   const std::array<std::int32_t, 5> shop{7, 3, 7, 9, 3};
   const std::array<double, 5> price{1.5, 2.0, 4.0, 8.0, 0.25};
 
@@ -32,7 +34,15 @@ int main() try {
   const bool as_expected =
       std::ranges::equal(shops, std::array{7, 3, 9}) && std::ranges::equal(totals, std::array{5.5, 2.25, 8.0});
   return as_expected ? EXIT_SUCCESS : EXIT_FAILURE;
-} catch (const std::exception& failure) {
-  std::cerr << failure.what() << '\n';
-  return EXIT_FAILURE;
+}
+
+}  // namespace
+
+int main() {
+  try {
+    return run();
+  } catch (const std::exception& failure) {
+    std::cerr << failure.what() << '\n';
+    return EXIT_FAILURE;
+  }
 }

@@ -86,6 +86,7 @@ class cpu_backend final : public backend {
 
   void sort(const sort_job& job) override {
     report.used = strategy::partitioned;
+    report.width = job.width();
     cpu::sort(*this, threads(), job);
   }
 

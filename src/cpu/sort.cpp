@@ -159,6 +159,7 @@ void sort_as(const backend& device, int threads, const sort_job& job) {
   if (job.sorted_words != nullptr) {
     each_row([&](i64 row) { static_cast<Word*>(job.sorted_words)[row] = job.order.decode<Word>(records[row].code); });
   }
+  if (job.has_ties_in_words) each_row([&](i64 row) { job.sorted_ties.set(row, static_cast<u32>(records[row].code)); });
   if constexpr (IsNumbered) {
     const auto reorder = [&](const column_ref& source, auto write) {
       u8* copy = reinterpret_cast<u8*>(records + job.rows);

@@ -1,4 +1,5 @@
 #include "cuda/partition.hpp"
+#include "cuda/prefetch.cuh"
 #include "cuda/slots.cuh"
 
 namespace warpkey::detail::cuda {
@@ -196,6 +197,9 @@ __global__ void __launch_bounds__(scatter_threads, 2) scatter(const __grid_const
   mover moving(args, mover::block_tile::within(own.rows.begin + threadIdx.x, own.rows.end));
   moving.move_keys(args.cursors + (own.coarse_piece * args.digits));
   for (int number = 0; number < args.operand_count; ++number) {
+    if (number + 1 < args.operand_count) {
+      prefetch_rows(args.sources[number + 1].data, args.sources[number + 1].stride, own.rows, threadIdx.x);
+    }
     moving.move_operand(args.sources[number], args.targets[number]);
   }
 }

@@ -72,11 +72,15 @@ bool partitioner::split(const router& route, bool is_checked, u32 most_rows) {
   const u32 coarse_bits = bits_ - fine_bits;
   launch_histogram(device_.kernels, word_bytes_, {keys_, route, pieces(), rows_, counts_, status()});
   lay_out(counts_, coarse_bits, fine_bits, most_rows, is_checked ? device_.mail.expect_signals(1) : nullptr);
-  if (is_checked) {
-    const step_outcome outcome = await_outcome(device_);
-    if (outcome.is_outside_plan || outcome.has_overflowed) return false;
-  }
+  const auto is_refused = [&] {
+    const step_outcome outcome = is_checked ? await_outcome(device_) : step_outcome{};
+    return outcome.is_outside_plan || outcome.has_overflowed;
+  };
+  // A short pass is cheaper to waste than to hold back.
+  const bool is_short = rows_ < 1U << 22;
+  if (!is_short && is_refused()) return false;
   scatter(route, 0, coarse_bits, layout_.coarse_cursors, nullptr);
+  if (is_short && is_refused()) return false;
   if (fine_bits != 0) scatter(route, coarse_bits, fine_bits, layout_.fine_cursors, layout_.tiles);
   return true;
 }

@@ -1,5 +1,6 @@
 #include "cuda/listed_table.cuh"
 #include "cuda/pieces.hpp"
+#include "cuda/prefetch.cuh"
 
 namespace warpkey::detail::cuda {
 namespace {
@@ -21,20 +22,13 @@ __device__ void defer(const pieces_args& args, row_segment rows) {
   }
 }
 
-/// The warp asks L2 for rows of an array that it will read later.
-__device__ __forceinline__ void prefetch_rows(const void* array, u32 stride, row_segment rows) {
-  const u32 offset = lane() * 128;
-  if (array != nullptr && offset < (rows.end - rows.begin) * stride)
-    prefetch(static_cast<const u8*>(array) + (u64{rows.begin} * stride) + offset);
-}
-
 template <class Word, u32 TileRows>
 __device__ __forceinline__ void prefetch_tile(const pieces_args& args, u32 begin, u32 end) {
   if (begin >= end) return;
   const row_segment rows{begin, min(end, begin + TileRows)};
-  prefetch_rows(args.keys, sizeof(Word), rows);
+  prefetch_rows(args.keys, sizeof(Word), rows, lane());
   for (int number = 0; number < args.program.operand_count; ++number) {
-    prefetch_rows(args.program.operands[number].data, args.program.operands[number].stride, rows);
+    prefetch_rows(args.program.operands[number].data, args.program.operands[number].stride, rows, lane());
   }
 }
 

@@ -47,6 +47,7 @@ class sorter {
     args.job.values = rows.moved().program.operands[1];
     args.starts = rows.starts();
     args.most_rows = piece_rows_;
+    args.lookahead = 2 * device_.kernels.limits.processors;
     launch_sort_pieces(device_.kernels, args);
   }
 
@@ -104,6 +105,7 @@ class sorter {
 }  // namespace
 
 void sort(cuda_backend& device, const sort_job& job) {
+  device.report.width = job.width();
   device.report.used = sorter(device, job).run(device.overrides.first_strategy != strategy::partitioned);
 }
 

@@ -58,6 +58,8 @@ struct sort_pieces_args {
   /// Set where it made the pieces, whose codes it then spreads as well.
   bool has_map;
   linear_map map;
+  /// How many pieces ahead to prefetch.
+  u32 lookahead = 1;
 };
 
 /// The most rows that a block sorts in shared memory.

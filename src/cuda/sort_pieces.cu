@@ -1,4 +1,5 @@
 // A block spreads its piece over thousands of buckets, and then each row counts the smaller ones in its bucket.
+#include "cuda/prefetch.cuh"
 #include "cuda/sort_kernels.hpp"
 #include "cuda/splitters.cuh"
 
@@ -8,6 +9,8 @@ namespace {
 constexpr u32 threads = 512;
 constexpr u32 bucket_bits = 12;
 constexpr u32 buckets = 1U << bucket_bits;
+/// Rows that follow the last and come after every other, for a comparison that reads past its bucket.
+constexpr u32 sentinels = 4;
 
 /// As many as fit, with their ties, in the 99 KB that every supported GPU gives a block.
 constexpr int items_for(u32 word_bytes) { return word_bytes == 16 ? 7 : 11; }
@@ -36,13 +39,18 @@ class piece_sorter {
       each_item<items>(~0U, [&](int item) { ties_[item] = position(item); });
     }
     clear_starts();
-    rows_.map(codes_, [&](Word word) { return job_.order.encode(word); });
+    each_row([&](int item) { codes_[item] = job_.order.encode(codes_[item]); });
     choose_buckets_by_range();
-    // Past this many comparisons per row, the codes are too clustered for their range to spread them.
-    constexpr u32 most_comparisons = 48;
-    if (count_buckets() > most_comparisons * count_ && count_ >= threads) {
-      choose_buckets_by_sample();
-      count_buckets();
+    // Each row is compared with all of its bucket, so crowded buckets are worth another pass.
+    const auto is_crowded = [&](u32 rows_per_bucket) {
+      return count_buckets() > rows_per_bucket * count_ && count_ >= threads;
+    };
+    if (is_crowded(12)) {
+      split_buckets_of_one_code();
+      if (is_crowded(48)) {
+        choose_buckets_by_sample();
+        count_buckets();
+      }
     }
     each_row([&](int item) {
       const u32 bucket = places_[item] >> 16;
@@ -50,6 +58,10 @@ class piece_sorter {
       stage(places_[item], item);
       staged_buckets()[places_[item]] = bucket;
     });
+    if (threadIdx.x < sentinels) {
+      staged_codes()[count_ + threadIdx.x] = ~Word{0};
+      if constexpr (HasTies) staged_ties()[count_ + threadIdx.x] = ~0U;
+    }
     __syncthreads();
     write_rows();
   }
@@ -96,13 +108,21 @@ class piece_sorter {
   }
 
   /// How many of the staged rows `begin`, `begin + step` ... come before this code and tie.
+  /// It reads on past `end` to fill a stride, so those rows must come after.
   __device__ __forceinline__ static u32 count_before(Word code, u32 tie, u32 begin, u32 end, u32 step) {
+    // Needless reads of wider codes cost more than the branches that they save.
+    constexpr u32 stride_rows = sizeof(Word) == 4 ? sentinels : 1;
     u32 before = 0;
+    u32 first = begin;
 #pragma unroll 1
-    for (u32 at = begin; at < end; at += step) {
-      const Word other = staged_codes()[at];
-      before += static_cast<u32>(other < code || (other == code && staged_tie(at) < tie));
-    }
+    do {
+#pragma unroll
+      for (u32 at = 0; at < stride_rows; ++at) {
+        before += static_cast<u32>(
+            comes_before(staged_codes()[first + (at * step)], staged_tie(first + (at * step)), code, tie));
+      }
+      first += stride_rows * step;
+    } while (first < end);
     return before;
   }
 
@@ -111,14 +131,45 @@ class piece_sorter {
     if (args_.has_map)
       return each_row([&](int item) { places_[item] = args_.map(codes_[item]) << args_.piece_bits >> shift; });
     const code_range<Word> range = block_range(codes_, rows_.all(), staged_codes());
-    if (range.low != range.high) {
-      const auto map = linear_map::between(range.low, range.high);
-      return each_row([&](int item) { places_[item] = map(codes_[item]) >> shift; });
-    }
-    code_range<u32> ties{0, count_};
-    if constexpr (HasTies) ties = block_range(ties_, rows_.all(), staged_ties());
-    const auto map = linear_map::between(ties.low, ties.high);
-    each_row([&](int item) { places_[item] = map(own_tie(item)) >> shift; });
+    const auto map = linear_map::between(range.low, range.high);
+    each_row([&](int item) {
+      places_[item] = range.low == range.high ? position(item) % buckets : map(codes_[item]) >> shift;
+    });
+    if (!HasTies || range.low != range.high) return;
+    const linear_map by_tie = map_of_ties();
+    each_row([&](int item) { places_[item] = by_tie(ties_[item]) >> shift; });
+  }
+
+  [[nodiscard]] __device__ __forceinline__ linear_map map_of_ties() const {
+    const code_range<u32> ties = block_range(ties_, rows_.all(), staged_ties());
+    return linear_map::between(ties.low, ties.high);
+  }
+
+  /// Spreads the rows of each bucket that holds a single code by their ties, over as much room as it has rows.
+  __device__ __forceinline__ void split_buckets_of_one_code() {
+    constexpr u32 is_mixed = 1U << 31;
+    const auto bounds_of = [&](int item) { return starts() + (places_[item] >> 16); };
+    each_row([&](int item) {
+      if ((places_[item] & 0xffff) == 0) staged_codes()[*bounds_of(item)] = codes_[item];
+    });
+    __syncthreads();
+    u32 differs = 0;
+    each_row([&](int item) { differs |= u32{staged_codes()[*bounds_of(item)] != codes_[item]} << item; });
+    __syncthreads();
+    each_item<items>(differs, [&](int item) { atomicOr(bounds_of(item), is_mixed); });
+    linear_map by_tie;
+    if constexpr (HasTies) by_tie = map_of_ties();
+    __syncthreads();
+    const u32 per_row = ~0U / count_;
+    each_row([&](int item) {
+      const u32* bounds = bounds_of(item);
+      const u32 start = bounds[0] & ~is_mixed;
+      const u32 within =
+          HasTies ? scale_hash(by_tie(ties_[item]), (bounds[1] & ~is_mixed) - start) : places_[item] & 0xffff;
+      places_[item] = scale_hash((bounds[0] == start ? start + within : start) * per_row, buckets);
+    });
+    __syncthreads();
+    clear_starts();
   }
 
   /// Splits at some of the rows themselves, which suits any distribution.
@@ -166,35 +217,38 @@ class piece_sorter {
 
   /// Threads take the staged rows in order, so that their writes are nearly contiguous.
   __device__ __forceinline__ void write_rows() {
-    u32 targets[items] = {};
     each_row([&](int item) {
       const u32 at = position(item);
       const Word code = staged_codes()[at];
       const u32 tie = staged_tie(at);
       const u32* bounds = starts() + staged_buckets()[at];
-      const u32 target = targets[item] = first_ + bounds[0] + count_before(code, tie, bounds[0], bounds[1], 1);
+      const u32 rank = bounds[0] + count_before(code, tie, bounds[0], bounds[1], 1);
+      const u32 target = first_ + rank;
+      places_[item] |= rank << 16;
       if (job_.sorted_words != nullptr) static_cast<Word*>(job_.sorted_words)[target] = job_.order.decode(code);
-      if (HasTies && job_.sorted_ties.data != nullptr) job_.sorted_ties.set(target, tie);
+      if (job_.sorted_ties.data != nullptr) job_.sorted_ties.set(target, HasTies ? tie : static_cast<u32>(code));
     });
     if (!HasTies || job_.sorted_values == nullptr) return;
     switch (job_.values.width) {
-      case 8: return write_values<u64>(targets);
-      case 4: return write_values<u32>(targets);
-      case 2: return write_values<u16>(targets);
-      default: return write_values<u8>(targets);
+      case 8: return write_values<u64>();
+      case 4: return write_values<u32>();
+      case 2: return write_values<u16>();
+      default: return write_values<u8>();
     }
   }
 
+  /// `places_` holds the rank of the staged row at this position above where this item's own row was staged.
   template <class Value>
-  __device__ __forceinline__ void write_values(const u32 (&targets)[items]) const {
+  __device__ __forceinline__ void write_values() const {
     Value values[items] = {};
     job_.values.load_packed<Value>(rows_.unhoisted(), values);
     auto* staged = dynamic_shared<Value>();
     __syncthreads();
-    each_row([&](int item) { staged[opaque(places_[item])] = values[item]; });
+    each_row([&](int item) { staged[opaque(places_[item]) & 0xffff] = values[item]; });
     __syncthreads();
-    each_row(
-        [&](int item) { static_cast<Value*>(job_.sorted_values)[opaque(targets[item])] = staged[position(item)]; });
+    each_row([&](int item) {
+      static_cast<Value*>(job_.sorted_values)[first_ + (opaque(places_[item]) >> 16)] = staged[position(item)];
+    });
   }
 
   const sort_pieces_args& args_;
@@ -222,9 +276,19 @@ __device__ __forceinline__ void sort_long_piece(const sort_job& job, u32 first, 
       target += static_cast<u32>(other_code < code || (other_code == code && tie_at(other) < tie_at(row)));
     }
     if (job.sorted_words != nullptr) static_cast<Word*>(job.sorted_words)[target] = words[row];
-    if (job.sorted_ties.data != nullptr) job.sorted_ties.set(target, tie_at(row));
+    if (job.sorted_ties.data != nullptr) job.sorted_ties.set(target, HasTies ? tie_at(row) : static_cast<u32>(code));
     if (job.sorted_values != nullptr) store_word(job.sorted_values, target, job.values.width, job.values.raw(row));
   });
+}
+
+/// Asks L2 for a piece whose block will start at about the time that this one ends.
+template <class Word>
+__device__ __forceinline__ void prefetch_later_piece(const sort_pieces_args& args) {
+  const u32 piece = blockIdx.x + args.lookahead;
+  if (piece >= gridDim.x) return;
+  const row_segment rows{args.starts[piece], args.starts[piece + 1]};
+  prefetch_rows(args.job.words, sizeof(Word), rows, threadIdx.x);
+  prefetch_rows(args.job.ties.data, sizeof(u32), rows, threadIdx.x);
 }
 
 template <class Word, bool HasTies>
@@ -232,6 +296,8 @@ __global__ void __launch_bounds__(threads, sizeof(Word) == 4 && !HasTies ? 3 : 2
     sort_pieces(const __grid_constant__ sort_pieces_args args) {
   const u32 first = args.starts != nullptr ? args.starts[blockIdx.x] : 0;
   const u32 count = (args.starts != nullptr ? args.starts[blockIdx.x + 1] : args.job.rows) - first;
+  prefetch_later_piece<Word>(args);
+  if (HasTies) prefetch_rows(args.job.values.data, args.job.values.width, {first, first + count}, threadIdx.x);
   if (count > args.most_rows) return sort_long_piece<Word, HasTies>(args.job, first, count);
   if (count != 0) piece_sorter<Word, HasTies>(args, first, count).run();
 }
@@ -246,7 +312,7 @@ void launch_as(const queue& on, const sort_pieces_args& args) {
 
 }  // namespace
 
-u32 sort_piece_rows(u32 word_bytes) { return items_for(word_bytes) * threads; }
+u32 sort_piece_rows(u32 word_bytes) { return (items_for(word_bytes) * threads) - sentinels; }
 
 void launch_sort_pieces(const queue& on, const sort_pieces_args& args) {
   const u32 word_bytes = args.job.word_bytes;

@@ -33,6 +33,32 @@ __global__ void __launch_bounds__(survey_threads) survey(const __grid_constant__
 }
 
 template <class Word>
+__device__ __forceinline__ Word code_at(const splitter_sample& sample, u32 at) {
+  return sample.order.encode(static_cast<const Word*>(sample.words)[at]);
+}
+
+/// The rows are of the piece between the sample's entries `first` and `last`.
+template <class Word, class Tile>
+__device__ __forceinline__ void load_ties(const classify_args& args, const Tile& rows, const Word (&codes)[Tile::items],
+                                          u32 first, u32 last, u32 (&ties)[Tile::items]) {
+  const splitter_sample& sample = args.sample;
+  if (sample.has_row_ties && args.ties.form != layout::row_numbers) return args.ties.load_packed<u32>(rows, ties);
+  if (sample.has_row_ties) return rows.each([&](int item) { ties[item] = rows.row(item); });
+  // A word that equals a bound of the piece came here by a tie on this side of the bound's.
+  const bool has_last = last < sample.count;
+  const Word low_code = code_at<Word>(sample, first);
+  const Word high_code = code_at<Word>(sample, has_last ? last : first);
+  const u32 low_tie = first != 0 ? sample.ties[first] : 0;
+  const u32 high_tie = has_last ? sample.ties[last] : ~0U;
+  const hasher draw(args.earlier_bits == 0 ? hasher::use::parts : hasher::use::pieces, false);
+  rows.each([&](int item) {
+    const u32 low = codes[item] == low_code ? low_tie : 0;
+    const u32 high = codes[item] == high_code ? high_tie : ~0U;
+    ties[item] = low + scale_hash(draw(rows.row(item)), high - low);
+  });
+}
+
+template <class Word>
 __global__ void __launch_bounds__(scatter_threads, 2) classify(const __grid_constant__ classify_args args) {
   constexpr int items = scatter_items(sizeof(Word));
   constexpr u32 most_leaves = splitter_tree<Word>::most_leaves;
@@ -48,38 +74,35 @@ __global__ void __launch_bounds__(scatter_threads, 2) classify(const __grid_cons
   const u32 leaves = 1U << args.bits;
   const u32 step = sample.count >> (args.earlier_bits + args.bits);
   const u32 first = own.coarse_piece * leaves * step;
-  const auto code_at = [&](u32 at) { return sample.order.encode(static_cast<const Word*>(sample.words)[at]); };
+
   const splitter_tree<Word> tree{tree_codes, tree_ties, args.bits};
+  bool is_repeat = false;
   if (threadIdx.x < leaves) {
     counts[threadIdx.x] = 0;
     const u32 at = first + (threadIdx.x * step);
-    if (threadIdx.x != 0) tree.set(threadIdx.x, code_at(at), sample.ties[at]);
+    if (threadIdx.x != 0) tree.set(threadIdx.x, code_at<Word>(sample, at), sample.ties[at]);
+    is_repeat = threadIdx.x > 1 && code_at<Word>(sample, at) == code_at<Word>(sample, at - step);
   }
   rows.map(codes, [&](Word word) { return sample.order.encode(word); });
 
-  u32 ties[items] = {};
-  if (!sample.has_row_ties) {
-    // A word that equals a bound of the piece came here by a tie on this side of the bound's.
-    const u32 last = first + (leaves * step);
-    const bool has_last = last < sample.count;
-    const Word low_code = code_at(first);
-    const Word high_code = code_at(has_last ? last : first);
-    const u32 low_tie = first != 0 ? sample.ties[first] : 0;
-    const u32 high_tie = has_last ? sample.ties[last] : ~0U;
-    rows.each([&](int item) {
-      const u32 low = codes[item] == low_code ? low_tie : 0;
-      const u32 high = codes[item] == high_code ? high_tie : ~0U;
-      ties[item] = low + scale_hash(scramble(rows.row(item) + args.earlier_bits), high - low);
-    });
-  } else if (args.ties.form == layout::row_numbers) {
-    rows.each([&](int item) { ties[item] = rows.row(item); });
-  } else {
-    args.ties.load_packed<u32>(rows, ties);
-  }
-  __syncthreads();
-
   u32 digits[items];
-  tree.search(codes, [&](int item) { return ties[item]; }, digits);
+  u32 ties[items] = {};
+  if (__syncthreads_or(is_repeat) != 0) {
+    load_ties(args, rows, codes, first, first + (leaves * step), ties);
+    tree.search(codes, [&](int item) { return ties[item]; }, digits);
+  } else {
+    // Ties then matter only to a row that equals the splitter just below it, and most warps have none.
+    tree.search_codes(codes, digits);
+    const u32 level = items_where<items>([&](int item) {
+      return (digits[item] != 0) & (tree_codes[tree.node_of(digits[item]) % most_leaves] == codes[item]);
+    });
+    if (warp_any(level != 0)) {
+      load_ties(args, rows, codes, first, first + (leaves * step), ties);
+      each_item<items>(level, [&](int item) {
+        digits[item] -= static_cast<u32>(ties[item] < tree_ties[tree.node_of(digits[item])]);
+      });
+    }
+  }
   rows.each([&](int item) {
     args.digits[rows.row(item)] = digits[item];
     atomicAdd(counts + digits[item], 1);

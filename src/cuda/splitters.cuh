@@ -5,6 +5,19 @@
 
 namespace warpkey::detail::cuda {
 
+/// Orders by code and then by tie, without a branch.
+template <class Word>
+__device__ __forceinline__ bool comes_before(Word code, u32 tie, Word other_code, u32 other_tie) {
+  if constexpr (sizeof(Word) == 16) {
+    return (code < other_code) | ((code == other_code) & (tie < other_tie));
+  } else {
+    // As one number they take one chain of comparisons.
+    using joined = std::conditional_t<sizeof(Word) == 4, u64, u128>;
+    constexpr u32 shift = 8 * sizeof(Word);
+    return ((joined{code} << shift) | tie) < ((joined{other_code} << shift) | other_tie);
+  }
+}
+
 template <class Word>
 struct splitter_tree {
   static constexpr u32 most_leaves = 256;
@@ -15,25 +28,37 @@ struct splitter_tree {
 
   /// `number` counts the splitters in ascending order, from 1 to 2^bits - 1.
   __device__ __forceinline__ void set(u32 number, Word code, u32 tie) const {
-    const u32 node = ((1U << bits) + number) >> __ffs(static_cast<int>(number));
-    codes[node] = code;
-    ties[node] = tie;
+    codes[node_of(number)] = code;
+    ties[node_of(number)] = tie;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ u32 node_of(u32 number) const {
+    return ((1U << bits) + number) >> __ffs(static_cast<int>(number));
+  }
+
+  /// For each item, how many splitters have a code that is not above its own.
+  template <int Items>
+  __device__ __forceinline__ void search_codes(const Word (&wanted)[Items], u32 (&leaves)[Items]) const {
+    descend(leaves, [&](int item, u32 node) { return codes[node] <= wanted[item]; });
   }
 
   /// For each item, how many splitters are not above its code and tie.
   template <int Items, class Tie>
   __device__ __forceinline__ void search(const Word (&wanted)[Items], Tie tie_of, u32 (&leaves)[Items]) const {
-    each_item<Items>(~0U, [&](int item) { leaves[item] = 1; });
+    descend(leaves,
+            [&](int item, u32 node) { return !comes_before(wanted[item], tie_of(item), codes[node], ties[node]); });
+  }
+
+ private:
+  template <int Items, class GoesRight>
+  __device__ __forceinline__ void descend(u32 (&nodes)[Items], GoesRight goes_right) const {
+    each_item<Items>(~0U, [&](int item) { nodes[item] = 1; });
 #pragma unroll 1
     for (u32 level = 0; level < bits; ++level) {
-      each_item<Items>(~0U, [&](int item) {
-        const Word code = codes[leaves[item]];
-        bool goes_right = code < wanted[item];
-        if (code == wanted[item]) goes_right = ties[leaves[item]] <= tie_of(item);
-        leaves[item] = (2 * leaves[item]) + static_cast<u32>(goes_right);
-      });
+      each_item<Items>(
+          ~0U, [&](int item) { nodes[item] = (2 * nodes[item]) + static_cast<u32>(goes_right(item, nodes[item])); });
     }
-    each_item<Items>(~0U, [&](int item) { leaves[item] -= 1U << bits; });
+    each_item<Items>(~0U, [&](int item) { nodes[item] -= 1U << bits; });
   }
 };
 

@@ -18,7 +18,7 @@ class hasher {
 
   hasher() = default;
 
-  hasher(use purpose, bool constant)
+  WK_PORTABLE hasher(use purpose, bool constant)
       : spread_(0xa0761d6478bd642f + (0x5851f42d4c957f2e * static_cast<u64>(purpose))),
         scramble_(constant ? 0 : 0x846ca68b) {}
 

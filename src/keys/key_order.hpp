@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/column_ref.hpp"
+#include "warpkey/tuning.hpp"
 
 namespace warpkey::detail {
 
@@ -115,9 +116,15 @@ struct sort_job {
   /// An array of 1, 2, 4 or 8 bytes per row.
   column_ref values = {};
   void* sorted_values = nullptr;
+  /// The low 32 bits of each word are its tie, in place of `ties`. There are then no values.
+  bool has_ties_in_words = false;
 
-  /// Otherwise equal words are alike in every way that shows.
-  [[nodiscard]] WK_PORTABLE bool needs_ties() const { return sorted_ties.data != nullptr || sorted_values != nullptr; }
+  [[nodiscard]] key_width width() const { return static_cast<key_width>(word_bytes / 8); }
+
+  /// Whether `ties` must move with the words.
+  [[nodiscard]] WK_PORTABLE bool needs_ties() const {
+    return (sorted_ties.data != nullptr && !has_ties_in_words) || sorted_values != nullptr;
+  }
 };
 
 }  // namespace warpkey::detail

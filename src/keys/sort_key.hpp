@@ -29,8 +29,15 @@ class prefix_writer {
   /// The key's parts from `from` on. Words then order as the keys do, though different keys may get the same one;
   /// keys that first differ at `from` do not.
   WK_PORTABLE u128 write(const wide_key& key, i64 row, key_place from) {
-    for (int number = from.part; number < key.part_count && room_ != 0; ++number) {
-      const column_ref& part = key.part(number);
+    // Kept apart, the inline parts are read as kernel arguments and not through a pointer.
+    if (key.spilled == nullptr) return write(key.inline_parts, key.part_count, row, from);
+    return write(key.spilled, key.part_count, row, from);
+  }
+
+ private:
+  WK_PORTABLE u128 write(const column_ref* parts, int part_count, i64 row, key_place from) {
+    for (int number = from.part; number < part_count && room_ != 0; ++number) {
+      const column_ref& part = parts[number];
       const bool is_valid = part.is_valid(row);
       const u64 flip = part.is_descending ? ~0ULL : 0;
       if (part.validity != nullptr) append(static_cast<u64>(is_valid == part.has_nulls_first), 1);
@@ -46,7 +53,6 @@ class prefix_writer {
     return word_ << room_;
   }
 
- private:
   WK_PORTABLE void append(u64 value, u32 bits) {
     const u32 kept = smaller(bits, room_);
     if (kept == 0) return;

@@ -20,6 +20,7 @@ class first_rows {
   /// `extra_words` more are zeroed for the caller, which saves it a step.
   first_rows(backend& device, i64 rows, i64 extra_words = 0) {
     if (rows > INT32_MAX) throw limit_error("cannot take " + std::to_string(rows) + " rows: the limit is 2^31 - 1");
+    device.report = {.used = strategy::global, .width = key_width::wide};
     const i64 slots = (2 * rows) + 1;
     memory_ = device.allocate<u64>(slots + extra_words + divide_up(rows, 2));
     device.clear(memory_.data(), (slots + extra_words) * sizeof(u64));

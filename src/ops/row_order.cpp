@@ -149,11 +149,13 @@ void write_row_order(backend& device, std::span<const column_ref> columns, i64 r
   const i64 bits = key_bits(parts);
   const u32 word_bytes = bits <= 32 ? 4 : bits <= 64 ? 8 : 16;
   word_list list{rows, word_bytes, device.allocate(rows * word_bytes)};
-  device.run(encode_first_words{stored.key, list.array()}, rows);
+  const bool has_room_for_rows = limit == rows && bits + 32 <= i64{8} * word_bytes;
+  device.run(encode_first_words{stored.key, list.array(), has_room_for_rows}, rows);
   keep_candidates(device, list, limit);
   if (bits <= 128 && limit == list.count) {
     sort_job job = list.job();
     job.sorted_ties = output;
+    job.has_ties_in_words = has_room_for_rows;
     return device.sort(job);
   }
   list.sort(device);

@@ -67,7 +67,7 @@ class found_cells {
   bool try_find_by_grouping() {
     const point_grid& grid = task_.grid;
     const buffer packed = device_.allocate<u64>(rows_);
-    if (raises_flag(device_, pack_cells{grid, packed.data<u64>()}, rows_)) return false;
+    if (raises_flag(device_, pack_cells{grid, 1 / grid.size, packed.data<u64>()}, rows_)) return false;
     state_program program;
     const int first_word = program.add(state_op::minimum, column_ref::row_numbers());
     const int count_word = wants_counts_ ? program.add_row_count() : -1;
@@ -103,7 +103,7 @@ class found_cells {
     task_.counts = counts;
     task_.inverse = inverse;
     task_.first_points = first_points;
-    device_.run(task_, items_);
+    device_.run(task_, 3 * items_);
   }
 
  private:

@@ -30,8 +30,9 @@ WK_PORTABLE u32 scramble(u32 number) { return static_cast<u32>(absorb(absorb(0, 
 
 /// One row at random from each of `picks` equal stretches.
 WK_PORTABLE u32 spread_pick(u32 pick, u32 picks, u32 rows, u32 seed) {
-  const auto begin = static_cast<u32>(u64{pick} * rows / picks);
-  const auto end = static_cast<u32>((u64{pick} + 1) * rows / picks);
+  const u64 step = static_cast<u64>(static_cast<double>(rows) * 0x1p32 / picks);
+  const auto begin = static_cast<u32>(pick * step >> 32);
+  const auto end = smaller(rows, static_cast<u32>((pick + 1) * step >> 32));
   return begin + scale_hash(scramble(pick + seed), end - begin);
 }
 
@@ -73,8 +74,12 @@ struct encode_first_words {
   wide_key key;
   word_array output;
 
+  /// Only where the key leaves the low 32 bits free.
+  bool appends_row;
+
   WK_PORTABLE void operator()(i64 row) const {
-    output.set(row, prefix_writer(0, 8 * output.word_bytes).write(key, row, {}));
+    output.set(row,
+               prefix_writer(0, 8 * output.word_bytes).write(key, row, {}) | static_cast<u32>(appends_row ? row : 0));
   }
 };
 

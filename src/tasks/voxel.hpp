@@ -24,10 +24,13 @@ struct point_grid {
   double size;
   triple origin;
 
-  [[nodiscard]] WK_PORTABLE triple point(i64 row) const {
+  [[nodiscard]] WK_PORTABLE double coordinate(i64 row, i64 axis) const {
     const u8* first = points + (row * stride);
-    if (width == 4) return {{load<float>(first), load<float>(first + 4), load<float>(first + 8)}};
-    return {{load<double>(first), load<double>(first + 8), load<double>(first + 16)}};
+    return width == 4 ? load<float>(first + (4 * axis)) : load<double>(first + (8 * axis));
+  }
+
+  [[nodiscard]] WK_PORTABLE triple point(i64 row) const {
+    return {{coordinate(row, 0), coordinate(row, 1), coordinate(row, 2)}};
   }
 
   /// Whole numbers held as doubles, which no distance from the origin can overflow.
@@ -68,6 +71,7 @@ struct cell_totals {
 };
 
 /// Sets a bit for each cell's first point, and adds every point to the totals kept at that first point's number.
+/// The sums are of offsets from that point, which cannot overflow.
 struct total_cells {
   point_grid grid;
   first_row_table table;
@@ -80,32 +84,39 @@ struct total_cells {
     if (totals.counts != nullptr) atomic_add(totals.counts + (first * totals.stride), 1ULL);
     if (totals.sums[0] != nullptr) {
       const triple point = grid.point(row);
+      const triple base = grid.point(first);
       for (int axis = 0; axis < 3; ++axis)
-        atomic_add(reinterpret_cast<double*>(totals.sums[axis]) + (first * totals.stride), point.at[axis]);
+        atomic_add(reinterpret_cast<double*>(totals.sums[axis]) + (first * totals.stride),
+                   point.at[axis] - base.at[axis]);
     }
     return first == row;
   }
 };
 
-/// Numbers each cell by 21 bits per axis, counted from near the first point. Flags a cell that lies too far for that.
+/// Numbers each cell by 21 bits per axis, counted from near the first point. Flags a cell that lies too far for that,
+/// or a point so large that sums could overflow.
 struct pack_cells {
   static constexpr u64 dropped = ~0ULL;
 
   point_grid grid;
+  double cells_per_unit;
   u64* output;
   u64* flag = nullptr;
 
   WK_PORTABLE void operator()(i64 row) const {
     constexpr double reach = 1 << 20;
+    constexpr double summable = 0x1p990;
     const triple point = grid.point(row);
     const triple cell = grid.cell(point);
     const triple first = grid.point(0);
-    const triple centre = first.is_finite() ? grid.cell(first) : triple{};
+
     u64 packed = 0;
     bool is_near = true;
     for (int axis = 0; axis < 3; ++axis) {
-      const double offset = cell.at[axis] - centre.at[axis];
-      is_near &= offset >= -reach && offset < reach;
+      const double centre =
+          first.is_finite() ? std::floor((first.at[axis] - grid.origin.at[axis]) * cells_per_unit) : 0;
+      const double offset = cell.at[axis] - centre;
+      is_near &= offset >= -reach && offset < reach && std::fabs(point.at[axis]) < summable;
       packed = (packed << 21) | (is_near ? static_cast<u32>(offset + reach) : 0);
     }
     output[row] = point.is_finite() ? packed : dropped;
@@ -122,7 +133,8 @@ struct mark_kept_cells {
   }
 };
 
-/// Writes the results. An item is a group with a first row in `first_rows`, or else a point of `table`.
+/// Writes the results. Three items, one for each axis so that their writes join, make a group with a first row in
+/// `first_rows`, or else a point of `table`.
 struct finish_cells {
   point_grid grid;
   const u64* first_rows;
@@ -136,9 +148,11 @@ struct finish_cells {
   index_output inverse;
   index_output first_points;
 
-  WK_PORTABLE void operator()(i64 item) const {
-    if (item == 0 && cells != nullptr) *cells = *total;
-    if (inverse.data != nullptr) {
+  WK_PORTABLE void operator()(i64 third) const {
+    const i64 item = third / 3;
+    const auto axis = static_cast<int>(third % 3);
+    if (third == 0 && cells != nullptr) *cells = *total;
+    if (inverse.data != nullptr && axis == 0) {
       const i64 first = table.first_of(item);
       inverse.set(item, first < 0 ? first : firsts.rank(first));
     }
@@ -146,17 +160,13 @@ struct finish_cells {
     if (!firsts.has(row)) return;
     const i64 cell = firsts.rank(row);
     const i64 at = item * totals.stride;
-    if (counts.data != nullptr) counts.set(cell, totals.counts[at]);
-    if (first_points.data != nullptr) first_points.set(cell, row);
-    triple point{};
-    if (totals.sums[0] == nullptr) point = grid.point(row);
-    for (int axis = 0; axis < 3; ++axis) {
-      const double value = totals.sums[0] == nullptr
-                               ? point.at[axis]
-                               : bits_as<double>(totals.sums[axis][at]) / static_cast<double>(totals.counts[at]);
-      store_word(points, (3 * cell) + axis, grid.width,
-                 grid.width == 4 ? bits_as<u32>(static_cast<float>(value)) : bits_as<u64>(value));
-    }
+    if (counts.data != nullptr && axis == 0) counts.set(cell, totals.counts[at]);
+    if (first_points.data != nullptr && axis == 0) first_points.set(cell, row);
+    const u64* sums = totals.sums[axis];
+    double value = sums == nullptr || first_rows == nullptr ? grid.coordinate(row, axis) : 0;
+    if (sums != nullptr) value += bits_as<double>(sums[at]) / static_cast<double>(totals.counts[at]);
+    store_word(points, (3 * cell) + axis, grid.width,
+               grid.width == 4 ? bits_as<u32>(static_cast<float>(value)) : bits_as<u64>(value));
   }
 };
 

@@ -162,6 +162,23 @@ TEST_P(SortTable, BreaksTiesAfterVeryLongEqualStrings) {
   expect_argsort(ctx(), input, {{"k"}, {"next", direction::descending}});
 }
 
+TEST_P(SortTable, ByNearCopiesOfALongString) {
+  constexpr std::int64_t rows = 600;
+  constexpr std::int64_t length = 3000;
+  random_source random(5);
+  host_column copies{"k", type_id::binary};
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::string text(random.one_in(10) ? random.below(length) + 1 : length, 'm');
+    // Some rows stay equal, for the next column to settle.
+    if (!random.one_in(10)) text[random.below(std::ssize(text))] = random.pick({'\0', 'a', 'z', '\xff'});
+    copies.cells.emplace_back(text);
+  }
+  const test_table input = upload({copies, make_column("next", type_id::int64, with_nulls(random_ids(rows, 5)))});
+  for (const direction order : every_direction) {
+    expect_argsort(ctx(), input, {{"k", order}, {"next"}});
+  }
+}
+
 TEST_P(SortTable, StopsAtTheLimit) {
   for (const std::int64_t rows : {0, 1, 500}) {
     expect_argsort(ctx(), upload({make_column("k", type_id::int32, random_ids(rows, 30))}), {{"k"}},

@@ -145,10 +145,12 @@ void sort_as(const backend& device, int threads, const sort_job& job) {
   // The second half is later reused for values, since the output may be their input.
   const buffer memory = device.allocate<record>(2 * job.rows);
   auto* records = memory.data<record>();
+  // It allocates nothing, so that a sort in place cannot fail half way through writing.
   const auto each_row = [&](auto visit) {
-    run_ranges(threads, job.rows, [&](row_range range) {
+    const auto visit_range = [&](row_range range) {
       for (i64 row = range.begin; row < range.end; ++row) visit(row);
-    });
+    };
+    run_ranges(threads, job.rows, std::cref(visit_range));
   };
   each_row([&](i64 row) {
     records[row].code = job.order.encode(load<Word>(static_cast<const u8*>(job.words) + (row * sizeof(Word))));

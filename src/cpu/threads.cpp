@@ -40,7 +40,9 @@ void run_jobs(int threads, i64 jobs, const std::function<void(i64, int)>& work) 
 void run_ranges(int threads, i64 count, const std::function<void(row_range)>& work) {
   constexpr i64 shortest = 16384;
   const i64 parts = std::clamp<i64>(count / shortest, 1, i64{4} * threads);
-  run_jobs(threads, parts, [&](i64 part, int /*thread*/) { work({count, parts, part}); });
+  const auto run_part = [&](i64 part, int /*thread*/) { work({count, parts, part}); };
+  // By reference, a std::function allocates nothing and so cannot fail.
+  run_jobs(threads, parts, std::cref(run_part));
 }
 
 }  // namespace warpkey::detail::cpu

@@ -88,20 +88,25 @@ void keep_candidates(backend& device, word_list& list, i64 limit) {
 
 /// Finishes the order of rows that are sorted by their first words. Each round sorts the runs of equal words by what
 /// follows the place where their keys first differ, so equal keys and common prefixes take no extra rounds.
+/// That may peel off just a few rows at a time, so later on every other round sorts by pivots, which bounds their
+/// number.
 buffer settle_ties(backend& device, const wide_key& key, word_list list) {
   buffer order;
   buffer places;
   buffer earlier;
-  for (;;) {
+  const auto is_by_pivots = [](int round) { return round >= 3 && round % 2 == 1; };
+  for (int round = 0;; ++round) {
     const u32* rows = list.rows.data<u32>();
     const counted_bitmap starts(device, make_bitmap(device, starts_run{list.array()}, list.count), list.count);
-    const bool is_first = order.size() == 0;
+    const bool is_first = round == 0;
     if (is_first) order = std::move(list.rows);
     if (starts.total() == list.count) return order;
 
-    buffer differences = device.allocate_zeroed<u64>(starts.total());
-    const tied_runs runs{starts.marks(), differences.data<u64>()};
-    device.run(find_differences{key, rows, runs, list.words.data<u128>(), earlier.data<u64>()}, list.count);
+    buffer differences = device.allocate_zeroed<u64>(starts.total() * (is_by_pivots(round) ? 2 : 1));
+    const tied_runs runs{starts.marks(), differences.data<u64>(),
+                         is_by_pivots(round) ? differences.data<u64>() + starts.total() : nullptr};
+    device.run(find_differences{key, rows, runs, list.words.data<u128>(), earlier.data<u64>(), is_by_pivots(round - 1)},
+               list.count);
     const counted_bitmap unsettled(device, make_bitmap(device, is_unsettled{runs}, list.count), list.count);
     const i64 count = unsettled.total();
     if (count == 0) return order;

@@ -26,17 +26,21 @@ struct word_array {
   }
 };
 
-WK_PORTABLE u32 scramble(u32 number) { return static_cast<u32>(absorb(absorb(0, number), 0) >> 32); }
+/// A bijection that leaves no regularity for periodic keys to fall in step with.
+WK_PORTABLE u32 shuffle(u32 number) {
+  for (int round = 0; round < 3; ++round) number = (number ^ (number >> 16)) * 0x846ca68b;
+  return number ^ (number >> 15);
+}
 
 /// One row at random from each of `picks` equal stretches.
 WK_PORTABLE u32 spread_pick(u32 pick, u32 picks, u32 rows, u32 seed) {
   const u64 step = static_cast<u64>(static_cast<double>(rows) * 0x1p32 / picks);
   const auto begin = static_cast<u32>(pick * step >> 32);
   const auto end = smaller(rows, static_cast<u32>((pick + 1) * step >> 32));
-  return begin + scale_hash(scramble(pick + seed), end - begin);
+  return begin + scale_hash(shuffle(pick - seed - 1), end - begin);
 }
 
-/// Copies some of a job's words and ties. Where the job needs no ties, they get distinct ones that are evenly spread.
+/// Copies some of a job's words and ties. Where the job needs no ties, they get distinct ones at random.
 struct draw_sample {
   sort_job job;
   u32 count;
@@ -47,7 +51,7 @@ struct draw_sample {
   WK_PORTABLE void operator()(i64 pick) const {
     const u32 row = spread_pick(pick, count, job.rows, seed);
     word_array{words, job.word_bytes}.set(pick, word_array{const_cast<void*>(job.words), job.word_bytes}[row]);
-    if (ties != nullptr) ties[pick] = job.needs_ties() ? job.ties.raw(row) : static_cast<u32>(pick) * 0x9e3779b1;
+    if (ties != nullptr) ties[pick] = job.needs_ties() ? job.ties.raw(row) : shuffle(static_cast<u32>(pick) + seed);
   }
 };
 
@@ -105,12 +109,30 @@ struct tied_runs {
   ranked_bitmap starts;
   /// The complement of the packed place, or 0 where all the keys are equal.
   u64* differences;
+  /// Set in a round that sorts by pivots: a row of each run, below a random number by which it was chosen.
+  u64* pivots;
 
   [[nodiscard]] WK_PORTABLE i64 run_of(i64 at) const { return starts.rank(at) - static_cast<i64>(!starts.has(at)); }
 };
 
 /// After the first, a word starts with the number of the run that its row was in.
 inline constexpr u32 later_word_bits = 96;
+
+/// Orders a run's rows by where they part from its pivot: those below it earliest first, then those above it latest
+/// first.
+struct pivot_word {
+  WK_PORTABLE static u128 of(const wide_key& key, i64 run, i64 row, i64 pivot, key_place from) {
+    const key_place place = first_difference(key, row, pivot, from);
+    const auto rest_of = [&](i64 which) { return prefix_writer(0, later_word_bits).write(key, which, place); };
+    const bool is_above = rest_of(row) > rest_of(pivot);
+    return (static_cast<u128>(run) << later_word_bits) | (u128{is_above} << 64) |
+           (is_above ? ~place.packed() : place.packed());
+  }
+
+  WK_PORTABLE static key_place place_in(u128 word) {
+    return key_place::unpacked(static_cast<u64>((word >> 64 & 1) != 0 ? ~word : word));
+  }
+};
 
 struct find_differences {
   wide_key key;
@@ -119,11 +141,17 @@ struct find_differences {
   /// The words that were just sorted, and the differences from which they were made: null for the first words.
   const u128* words;
   const u64* earlier;
+  bool were_by_pivots;
 
   WK_PORTABLE void operator()(i64 at) const {
     if (runs.starts.has(at)) return;
-    const key_place from =
-        earlier == nullptr ? key_place{} : key_place::unpacked(~earlier[words[at] >> later_word_bits]);
+    key_place from;
+    if (were_by_pivots) {
+      from = pivot_word::place_in(words[at]);
+    } else if (earlier != nullptr) {
+      from = key_place::unpacked(~earlier[words[at] >> later_word_bits]);
+    }
+    if (runs.pivots != nullptr) atomic_raise(runs.pivots + runs.run_of(at), (u64{shuffle(at)} << 32) | rows[at]);
     const key_place found = first_difference(key, rows[at - 1], rows[at], from);
     if (found.part < key.part_count) atomic_raise(runs.differences + runs.run_of(at), ~found.packed());
   }
@@ -151,8 +179,10 @@ struct encode_later_words {
     if (!unsettled.has(at)) return;
     const i64 run = runs.run_of(at);
     const i64 next = unsettled.rank(at);
-    next_words[next] =
-        prefix_writer(run, later_word_bits).write(key, rows[at], key_place::unpacked(~runs.differences[run]));
+    const key_place from = key_place::unpacked(~runs.differences[run]);
+    next_words[next] = runs.pivots != nullptr
+                           ? pivot_word::of(key, run, rows[at], static_cast<u32>(runs.pivots[run]), from)
+                           : prefix_writer(run, later_word_bits).write(key, rows[at], from);
     next_rows[next] = rows[at];
     next_places[next] = static_cast<u32>(places.raw(at));
   }

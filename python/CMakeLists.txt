@@ -14,9 +14,11 @@ endif()
 set(package ${CMAKE_CURRENT_BINARY_DIR}/warpkey)
 
 nanobind_add_module(warpkey_python STABLE_ABI NB_SUPPRESS_WARNINGS
-                    src/columns.cpp src/dlpack.cpp src/module.cpp src/operators.cpp)
+                    src/algorithms.cpp src/arrays.cpp src/columns.cpp src/dlpack.cpp src/module.cpp src/operators.cpp)
 set_target_properties(warpkey_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(warpkey_python PRIVATE WARPKEY_VERSION="${PROJECT_VERSION}")
+# The public API has no copy within a device, which trimming a result needs.
+target_include_directories(warpkey_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpkey_python PRIVATE warpkey)
 # Our static CUDA runtime must not mix with the one that PyTorch or CuPy loads.
 target_link_options(warpkey_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)

@@ -5,9 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "warpkey/column.hpp"
 #include "warpkey/context.hpp"
+#include "warpkey/sort.hpp"
+#include "warpkey/table.hpp"
+#include "warpkey/voxel.hpp"
 
 namespace warpkey::python {
 
@@ -31,12 +35,29 @@ struct held_column {
   [[nodiscard]] device location() const { return view.location.value_or(device::cpu()); }
 };
 
+struct held_points {
+  point_array points;
+  device location;
+  std::shared_ptr<const void> owner;
+};
+
+struct located_table {
+  table_view view;
+  device location;
+};
+
 held_column hold(column result);
+std::vector<held_column> hold_all(table result);
+
+/// Throws unless the columns have one length and one device.
+located_table table_of(const nb::dict& columns);
 
 /// Python names a device by its GPU's index, or by -1 for the CPU.
 inline device device_at(int index) { return index < 0 ? device::cpu() : device::cuda(index); }
 
 inline int index_of(device where) { return where.kind == device_kind::cpu ? -1 : where.index; }
+
+inline direction direction_of(bool descending) { return descending ? direction::descending : direction::ascending; }
 
 /// Calls `work(context)` without the GIL, on the legacy default stream. It waits even after an error, because Python
 /// may free the inputs as soon as this returns.
@@ -56,7 +77,9 @@ auto run_on(device where, const Work& work) {
 }
 
 nb::class_<held_column> bind_columns(nb::module_& module);
-void bind_dlpack(nb::class_<held_column>& column_class);
+void bind_dlpack(nb::module_& module, nb::class_<held_column>& column_class);
 void bind_operators(nb::module_& module);
+void bind_arrays(nb::module_& module);
+void bind_algorithms(nb::module_& module);
 
 }  // namespace warpkey::python

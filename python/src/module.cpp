@@ -48,8 +48,10 @@ void bind_module(nb::module_& module) {
   module.def("device_name", [](int index) { return device_name(device_at(index)); }, nb::arg("device"));
 
   auto column_class = bind_columns(module);
-  bind_dlpack(column_class);
+  bind_dlpack(module, column_class);
   bind_operators(module);
+  bind_arrays(module);
+  bind_algorithms(module);
 }
 
 }  // namespace

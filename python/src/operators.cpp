@@ -1,9 +1,11 @@
 // The operators. A table comes in as a dict of columns, and goes out as a list in the C++ result's order.
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -19,40 +21,13 @@ namespace {
 using namespace nb::literals;
 
 using aggregation_tuple = std::tuple<std::string, std::optional<std::string>, agg>;
-
-struct located_table {
-  table_view view;
-  device location;
-};
-
-/// Throws unless the columns have one length and one device.
-located_table table_of(const nb::dict& columns) {
-  std::vector<named_view> views;
-  views.reserve(columns.size());
-  device location;
-  for (const auto [name, values] : columns) {
-    const auto& held = nb::cast<const held_column&>(values);
-    views.push_back({.name = nb::cast<std::string>(name), .values = held.view});
-    if (views.size() == 1) location = held.location();
-    if (held.location() != location) {
-      throw invalid_argument("column '" + views.back().name + "' is on " + to_string(held.location()) + ", but '" +
-                             views.front().name + "' is on " + to_string(location) + "; pass device= to move them");
-    }
-  }
-  return {.view = table_view(std::move(views)), .location = location};
-}
+/// A name, whether it descends, and whether its nulls come last.
+using sort_key_tuple = std::tuple<std::string, bool, bool>;
 
 template <class Operator>
 auto run_over(const nb::dict& columns, const Operator& apply) {
   const located_table input = table_of(columns);
   return run_on(input.location, [&](context& ctx) { return apply(ctx, input.view); });
-}
-
-std::vector<held_column> hold_all(table result) {
-  std::vector<held_column> held;
-  held.reserve(result.columns().size());
-  for (named_column& named : std::move(result).release()) held.push_back(hold(std::move(named.values)));
-  return held;
 }
 
 void bind_distinct(nb::module_& module) {
@@ -87,7 +62,8 @@ void bind_distinct(nb::module_& module) {
 void bind_group_by(nb::module_& module) {
   nb::enum_<group_order>(module, "GroupOrder")
       .value("any", group_order::any)
-      .value("first_seen", group_order::first_seen);
+      .value("first_seen", group_order::first_seen)
+      .value("sorted", group_order::sorted);
 
   nb::enum_<agg> functions(module, "Agg");
   for (const agg function : {agg::count, agg::sum, agg::product, agg::min, agg::max, agg::argmin, agg::argmax,
@@ -111,6 +87,55 @@ void bind_group_by(nb::module_& module) {
       "columns"_a, "by"_a, "aggregations"_a, "order"_a);
 }
 
+std::vector<sort_key> sort_keys_of(const std::vector<sort_key_tuple>& requests) {
+  std::vector<sort_key> keys;
+  keys.reserve(requests.size());
+  for (const auto& [name, descending, nulls_last] : requests) {
+    keys.push_back(
+        {.name = name, .order = direction_of(descending), .placement = nulls_last ? nulls::last : nulls::first});
+  }
+  return keys;
+}
+
+void bind_sort(nb::module_& module) {
+  module.def(
+      "sort_table",
+      [](const nb::dict& columns, const std::vector<sort_key_tuple>& by, std::optional<std::int64_t> limit) {
+        return hold_all(run_over(
+            columns, [&](context& ctx, const table_view& input) { return sort(ctx, input, sort_keys_of(by), limit); }));
+      },
+      "columns"_a, "by"_a, "limit"_a.none());
+  module.def(
+      "argsort_table",
+      [](const nb::dict& columns, const std::vector<sort_key_tuple>& by, std::optional<std::int64_t> limit) {
+        return hold(run_over(columns, [&](context& ctx, const table_view& input) {
+          return argsort(ctx, input, sort_keys_of(by), limit);
+        }));
+      },
+      "columns"_a, "by"_a, "limit"_a.none());
+}
+
+void bind_voxels(nb::module_& module) {
+  nb::enum_<voxel_method>(module, "VoxelMethod")
+      .value("centroid", voxel_method::centroid)
+      .value("first", voxel_method::first);
+
+  module.def(
+      "voxel_downsample",
+      [](const held_points& input, double size, voxel_method method, const std::array<double, 3>& origin,
+         const nb::dict& attributes, bool counts, bool inverse) {
+        const voxel_grid grid{.size = size, .method = method, .origin = origin};
+        const voxel_extras extras{.attributes = table_of(attributes).view, .counts = counts, .inverse = inverse};
+        voxels cells =
+            run_on(input.location, [&](context& ctx) { return voxel_downsample(ctx, input.points, grid, extras); });
+        std::vector<held_column> requested;
+        if (cells.counts) requested.push_back(hold(std::move(*cells.counts)));
+        if (cells.inverse) requested.push_back(hold(std::move(*cells.inverse)));
+        return std::tuple(hold(std::move(cells.points)), hold_all(std::move(cells.attributes)), std::move(requested));
+      },
+      "points"_a, "size"_a, "method"_a, "origin"_a, "attributes"_a, "counts"_a, "inverse"_a);
+}
+
 void bind_row_selection(nb::module_& module) {
   module.def(
       "take",
@@ -130,10 +155,35 @@ void bind_row_selection(nb::module_& module) {
 
 }  // namespace
 
+located_table table_of(const nb::dict& columns) {
+  std::vector<named_view> views;
+  views.reserve(columns.size());
+  device location;
+  for (const auto [name, values] : columns) {
+    const auto& held = nb::cast<const held_column&>(values);
+    views.push_back({.name = nb::cast<std::string>(name), .values = held.view});
+    if (views.size() == 1) location = held.location();
+    if (held.location() != location) {
+      throw invalid_argument("column '" + views.back().name + "' is on " + to_string(held.location()) + ", but '" +
+                             views.front().name + "' is on " + to_string(location) + "; pass device= to move them");
+    }
+  }
+  return {.view = table_view(std::move(views)), .location = location};
+}
+
+std::vector<held_column> hold_all(table result) {
+  std::vector<held_column> held;
+  held.reserve(result.columns().size());
+  for (named_column& named : std::move(result).release()) held.push_back(hold(std::move(named.values)));
+  return held;
+}
+
 void bind_operators(nb::module_& module) {
   module.def("check_table", [](const nb::dict& columns) { table_of(columns); }, "columns"_a);
   bind_distinct(module);
   bind_group_by(module);
+  bind_sort(module);
+  bind_voxels(module);
   bind_row_selection(module);
 }
 

@@ -1,8 +1,11 @@
 """Checks on the arguments that are not data."""
 
+import operator
 from collections.abc import Iterable
 from enum import Enum
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from ._errors import InvalidArgumentError, UnknownColumnError, UnsupportedTypeError
 
@@ -16,6 +19,24 @@ def choose(options: type[Option], name: str, argument: str) -> Option:
     except (KeyError, TypeError):
         allowed = ", ".join(options.__members__)
         raise InvalidArgumentError(f"{argument} must be one of {allowed}, not {name!r}") from None
+
+
+def flag(value: object, argument: str) -> bool:
+    """Refuse what is merely truthy, such as "descending" or a list of flags."""
+    if not isinstance(value, bool | np.bool_):
+        raise UnsupportedTypeError(f"{argument} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def at_most(value: Any, available: int, argument: str) -> int:
+    """Return a number of rows to keep, cut to those that there are."""
+    try:
+        wanted = operator.index(value)
+    except TypeError:
+        raise UnsupportedTypeError(f"{argument} must be an integer, not {value!r}") from None
+    if wanted < 0:
+        raise InvalidArgumentError(f"{argument} must not be negative, but is {wanted}")
+    return min(wanted, available)
 
 
 def check_name(name: object, argument: str) -> None:

@@ -23,7 +23,16 @@ def _as_type(column: Column, target: pa.DataType) -> pa.Array:
     if column.dictionary is not None:
         entries = export_arrow(column.dictionary, target.value_type)
         return pa.DictionaryArray.from_arrays(array, entries, ordered=target.ordered, safe=False)
-    return array if array.type == target else array.cast(target)
+    return array if array.type == target else _cast(array, target)
+
+
+def _cast(array: pa.Array, target: pa.DataType) -> pa.Array:
+    result = array.cast(target)
+    buffers = result.buffers()
+    if target in (pa.string_view(), pa.binary_view()) and len(buffers) == 3 and buffers[2] is None:
+        # Where all strings are inline, some pyarrow versions leave a null buffer that crashes their own C export.
+        return pa.Array.from_buffers(target, len(result), buffers[:2], offset=result.offset)
+    return result
 
 
 def _wrap_buffers(column: Column) -> pa.Array:

@@ -47,7 +47,7 @@ def group_by(
     table: Any,
     by: Names,
     aggs: Aggregations | None = None,
-    order: Literal["any", "first_seen"] = "any",
+    order: Literal["any", "first_seen", "sorted"] = "any",
     *,
     device: str | None = None,
 ) -> Table:
@@ -58,7 +58,7 @@ def group_by(
         by: The key columns.
         aggs: Maps each result column's name to `(column, function)`. The functions are count, sum, product, min, max,
             argmin, argmax, mean, var, std, first, last, any and all. `(None, "count")` counts rows.
-        order: "any", or "first_seen" for the order in which keys first appear.
+        order: "any"; "first_seen", for the order in which keys first appear; or "sorted", ascending with nulls last.
         device: Moves the data to "cpu", "cuda" or "cuda:N" first. The result is on the device where the work ran.
     """
     group_order = choose(_native.GroupOrder, order, "order")

@@ -22,3 +22,36 @@ def gpu():
 @pytest.fixture(scope="session", params=["cpu", "cuda"])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(scope="session")
+def put(device):
+    """A function that gives a NumPy vector as an input on the device. It needs no GPU array library."""
+    return (lambda values: values) if device == "cpu" else lambda values: wk.Table({"v": values}, device=device)["v"]
+
+
+@pytest.fixture(scope="session")
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture(scope="session")
+def cupy(gpu):
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture(params=["torch", "cupy", "jax"])
+def library(request, device):
+    """A function that puts a NumPy array on the device, and one that imports through DLPack."""
+    if request.param == "cupy" and device == "cpu":
+        pytest.skip("CuPy has no host arrays")
+    module = pytest.importorskip(request.param)
+    if request.param == "torch":
+        return lambda values: module.tensor(values, device=device), module.from_dlpack
+    if request.param == "cupy":
+        return module.asarray, module.from_dlpack
+    try:
+        target = module.devices(device.partition(":")[0])[0]
+    except RuntimeError:
+        pytest.skip("this JAX lacks the device")
+    return lambda values: module.device_put(values, target), module.numpy.from_dlpack

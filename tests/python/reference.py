@@ -1,4 +1,4 @@
-"""Distinct and group-by in plain Python, over lists."""
+"""Distinct, group-by and sort in plain Python, over lists."""
 
 import math
 import statistics
@@ -21,6 +21,18 @@ def groups(columns, by):
 def distinct_rows(columns, on, keep):
     kept = [rows for rows in groups(columns, on) if keep != "none" or len(rows) == 1]
     return sorted(rows[-1 if keep == "last" else 0] for rows in kept)
+
+
+def sorted_rows(columns, keys):
+    """Return the row numbers in order of (name, descending, nulls_last) keys."""
+    rows = list(range(len(columns[keys[0][0]])))
+    for name, descending, nulls_last in reversed(keys):
+        cells = columns[name]
+        nulls = [row for row in rows if cells[row] is None]
+        rows = [row for row in rows if cells[row] is not None]
+        rows.sort(key=lambda row: order_key(cells[row]), reverse=descending)
+        rows = rows + nulls if nulls_last else nulls + rows
+    return rows
 
 
 def aggregate(function, column, rows):

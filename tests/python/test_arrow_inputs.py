@@ -121,3 +121,8 @@ def test_a_table_keeps_borrowed_memory_alive_and_no_longer():
     assert exported["k"][99_999].as_py() == 99_999
     del exported
     assert pa.total_allocated_bytes() == before
+
+
+def test_views_of_only_short_strings_can_be_exported(device):
+    views = pa.array(["b", None, "twelve bytes"], pa.string_view())
+    assert pa.table(wk.distinct({"k": views}, device=device))["k"].chunk(0).equals(views)

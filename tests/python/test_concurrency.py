@@ -11,11 +11,13 @@ import pytest
 import warpkey as wk
 
 KEYS = np.arange(2_000_000) % 500_000 * 2**20
+CALLS = {"table": wk.distinct_count, "array": lambda t: wk.argsort(t["k"])}
 
 
-def test_other_threads_run_during_a_call(device):
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_other_threads_run_during_a_call(device, call):
     table = wk.Table({"k": KEYS}, device=device)
-    wk.distinct_count(table)
+    call(table)
     go, ran = threading.Event(), threading.Event()
     other = threading.Thread(target=lambda: go.wait() and ran.set())
     interval = sys.getswitchinterval()
@@ -24,7 +26,7 @@ def test_other_threads_run_during_a_call(device):
     try:
         other.start()
         go.set()
-        assert any(wk.distinct_count(table) and ran.is_set() for _ in range(200))
+        assert any(call(table) and ran.is_set() for _ in range(200))
     finally:
         sys.setswitchinterval(interval)
         other.join()

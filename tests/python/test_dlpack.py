@@ -6,33 +6,6 @@ import pytest
 import warpkey as wk
 
 
-@pytest.fixture(scope="module")
-def torch():
-    return pytest.importorskip("torch")
-
-
-@pytest.fixture(scope="module")
-def cupy(gpu):
-    return pytest.importorskip("cupy")
-
-
-@pytest.fixture(params=["torch", "cupy", "jax"])
-def library(request, device):
-    """A function that puts a NumPy array on the device, and one that imports through DLPack."""
-    if request.param == "cupy" and device == "cpu":
-        pytest.skip("CuPy has no host arrays")
-    module = pytest.importorskip(request.param)
-    if request.param == "torch":
-        return lambda values: module.tensor(values, device=device), module.from_dlpack
-    if request.param == "cupy":
-        return module.asarray, module.from_dlpack
-    try:
-        target = module.devices(device.partition(":")[0])[0]
-    except RuntimeError:
-        pytest.skip("this JAX lacks the device")
-    return lambda values: module.device_put(values, target), module.numpy.from_dlpack
-
-
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "float16", "float32"])
 def test_arrays_go_in_and_come_out(library, device, dtype):
     place, from_dlpack = library
@@ -103,6 +76,18 @@ def test_torch_input_filled_late_on_another_stream(torch, gpu, step):
             torch.cuda._sleep(DELAY_CYCLES)
             keys.copy_(filled)
             assert wk.distinct_count({"k": keys[::step]}) == 1000 // step
+
+
+def test_torch_points_filled_late_on_another_stream(torch, gpu):
+    cloud, filled = torch.zeros(1000, 4, device=gpu), torch.arange(4000.0, device=gpu).reshape(1000, 4)
+    stream = torch.cuda.Stream()
+    for _ in range(3):
+        cloud.zero_()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(DELAY_CYCLES)
+            cloud.copy_(filled)
+            assert torch.equal(wk.voxel_downsample(cloud[:, :3], 1, "first"), filled[:, :3])
 
 
 def test_cupy_input_filled_late_on_another_stream(cupy):

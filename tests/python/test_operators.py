@@ -8,25 +8,7 @@ from hypothesis import strategies as st
 
 import reference
 import warpkey as wk
-from arrow_samples import SAMPLES
-
-
-@st.composite
-def columns(draw, rows, samples):
-    type_, values = draw(st.sampled_from(samples))
-    skipped = draw(st.integers(0, 9))
-    cells = draw(st.lists(st.sampled_from([*values, None]), min_size=rows + skipped, max_size=rows + skipped))
-    cut = draw(st.none() | st.integers(0, len(cells)))
-    chunks = [cells] if cut is None else [cells[:cut], cells[cut:]]
-    return pa.chunked_array([pa.array(chunk, type_) for chunk in chunks]).slice(skipped)
-
-
-@st.composite
-def tables(draw, values=SAMPLES):
-    """One to three key columns, and a column v."""
-    rows = draw(st.integers(0, 40))
-    keys = {name: draw(columns(rows, SAMPLES)) for name in "abc"[: draw(st.integers(1, 3))]}
-    return pa.table({**keys, "v": draw(columns(rows, values))}), list(keys)
+from strategies import tables
 
 
 def comparable(values):
@@ -128,6 +110,19 @@ def test_defaults_keep_first_rows_of_all_columns(device):
 def test_group_by_without_aggregates_gives_the_keys(device):
     result = wk.group_by({"key": [3, 1, 3], "v": [1, 2, 3]}, "key", order="first_seen", device=device)
     assert pa.table(result).to_pydict() == {"key": [3, 1]}
+
+
+@given(tables())
+def test_sorted_groups_follow_their_keys(device, case):
+    table, keys = case
+    lists = table.to_pydict()
+    groups = {rows[0]: rows for rows in reference.groups(lists, keys)}
+    firsts = [row for row in reference.sorted_rows(lists, [(key, False, True) for key in keys]) if row in groups]
+    numbered = table.append_column("row", pa.array(range(len(table)), pa.int64()))
+    result = wk.group_by(numbered, keys, {"last": ("row", "max")}, "sorted", device=device)
+    assert result["last"].to_pylist() == [groups[row][-1] for row in firsts]
+    for key in keys:
+        assert comparable(result[key].to_pylist()) == comparable(lists[key][row] for row in firsts)
 
 
 def test_mean_of_timestamps_keeps_their_zone(device):

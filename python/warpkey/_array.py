@@ -1,0 +1,83 @@
+"""Arrays in, and the same kind of array out."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._column import Column
+from ._column_import import import_column
+from ._device import CPU, format_device
+from ._errors import InvalidArgumentError, UnsupportedTypeError
+from ._native import TypeId
+
+
+class Elements(NamedTuple):
+    """The types that an argument may hold."""
+
+    description: str
+    types: frozenset[TypeId]
+
+
+_INTEGER_TYPES = frozenset(id_ for id_ in TypeId if id_.name.startswith(("int", "uint")))
+
+BOOLEANS = Elements("booleans", frozenset({TypeId.boolean, TypeId.boolean_byte}))
+NUMBERS = Elements("integers, float32 or float64", _INTEGER_TYPES | {TypeId.float32, TypeId.float64})
+ORDERED = Elements("booleans, integers, float32 or float64", BOOLEANS.types | NUMBERS.types)
+PLAIN = Elements("booleans, integers or floats", ORDERED.types | {TypeId.float16})
+
+
+def import_array(array: Any, name: str, elements: Elements, device: int | None = None) -> _native.Column:
+    """Borrow a one-dimensional array without nulls, and move it to `device` if there is one."""
+    column = import_column(array, name, "argument")
+    values = column._values
+    if values.type.id not in elements.types or values.dictionary is not None:
+        raise UnsupportedTypeError(f"{name} must hold {elements.description}, not {column.type}")
+    if column.null_count:
+        raise InvalidArgumentError(f"{name} holds nulls, which only the functions on tables accept")
+    return _plain(values, values.device if device is None else device)
+
+
+def import_pairs(keys: Any, values: Any, key_elements: Elements) -> tuple[_native.Column, _native.Column]:
+    first, second = import_array(keys, "keys", key_elements), import_array(values, "values", PLAIN)
+    if first.size != second.size:
+        raise InvalidArgumentError(f"lengths differ: there are {first.size} keys, but {second.size} values")
+    if first.device != second.device:
+        raise InvalidArgumentError(
+            f"the keys are on {format_device(first.device)}, but the values are on {format_device(second.device)}"
+        )
+    return first, second
+
+
+def export_array(values: _native.Column, like: Any, row_length: int | None = None) -> Any:
+    """Return a result as the kind of array that `like` is. Other kinds give NumPy's, or on a GPU plain DLPack."""
+    result = _native.trimmed(_plain(values, values.device))
+    array: Any = result.as_array(row_length)
+    if (torch := sys.modules.get("torch")) and isinstance(like, torch.Tensor):
+        return torch.from_dlpack(array)
+    if (cupy := sys.modules.get("cupy")) and isinstance(like, cupy.ndarray):
+        with cupy.cuda.Device(values.device):
+            return cupy.from_dlpack(array)
+    if (jax := sys.modules.get("jax")) and isinstance(like, jax.Array):
+        # By default JAX would cut 64-bit results to 32 bits without a word.
+        settings = jax if hasattr(jax, "enable_x64") else import_module("jax.experimental")
+        with settings.enable_x64(True):
+            return jax.numpy.from_dlpack(array)
+    if isinstance(like, Column):
+        return Column(result)
+    return np.from_dlpack(array) if values.device == CPU else array
+
+
+def export_pairs(results: Sequence[_native.Column], keys: Any, values: Any) -> tuple[Any, Any]:
+    return export_array(results[0], keys), export_array(results[1], values)
+
+
+def _plain(values: _native.Column, device: int) -> _native.Column:
+    """Return the values on `device`, with bytes for Arrow's one-bit booleans and NaN for null floats."""
+    column = Column(values)
+    if values.type.id is TypeId.boolean or column.null_count:
+        column = import_column(column.to_numpy(), "values")
+    return column._on(device)._values

@@ -1,0 +1,127 @@
+"""Stable sorting of tables and arrays. NaNs are equal and above infinity, and -0.0 equals 0.0."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from . import _native
+from ._arguments import Names, at_most, flag, name_list
+from ._array import ORDERED, export_array, export_pairs, import_array, import_pairs
+from ._column import Column
+from ._errors import InvalidArgumentError
+from ._table import Table, columns_of, native_columns, rows_of
+
+Flags = bool | Sequence[bool]
+
+
+@overload
+def sort(data: Any, by: None = None, descending: bool = False, *, limit: int | None = None) -> Any: ...
+@overload
+def sort(
+    data: Any,
+    by: Names,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    limit: int | None = None,
+    *,
+    device: str | None = None,
+) -> Table: ...
+def sort(
+    data: Any,
+    by: Names | None = None,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    limit: int | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """Return a table's rows, or an array's values, in a stable order.
+
+    Args:
+        data: With `by`, a `Table` or anything that one can be made from. Without it, an array.
+        by: The key columns, most significant first.
+        descending: One flag, or one for each key column. Equal keys stay in input order either way.
+        nulls_last: Likewise. It holds in either direction.
+        limit: Returns only the first so many, which is faster.
+        device: Moves a table to "cpu", "cuda" or "cuda:N" first.
+    """
+    if by is None:
+        keys, is_descending = _array_keys(data, device), flag(descending, "descending")
+        if limit is None:
+            return export_array(_native.sort(keys, is_descending)[0], data)
+        return export_array(_native.top_k(keys, at_most(limit, keys.size, "limit"), is_descending)[0], data)
+    order = _sort_keys(name_list(by, "by"), descending, nulls_last)
+    columns = columns_of(data, None, device)
+    return rows_of(columns, _native.sort_table(native_columns(columns), order, _row_limit(limit)))
+
+
+@overload
+def argsort(data: Any, by: None = None, descending: bool = False, *, limit: int | None = None) -> Any: ...
+@overload
+def argsort(
+    data: Any,
+    by: Names,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    limit: int | None = None,
+    *,
+    device: str | None = None,
+) -> Column: ...
+def argsort(
+    data: Any,
+    by: Names | None = None,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    limit: int | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """Return the int64 positions of what `sort` returns: a `Column` for a table, and an array for an array."""
+    if by is None:
+        keys, is_descending = _array_keys(data, device), flag(descending, "descending")
+        if limit is None:
+            return export_array(_native.argsort(keys, is_descending)[0], data)
+        return export_array(_native.top_k(keys, at_most(limit, keys.size, "limit"), is_descending)[1], data)
+    names = name_list(by, "by")
+    order = _sort_keys(names, descending, nulls_last)
+    return Column(_native.argsort_table(native_columns(columns_of(data, names, device)), order, _row_limit(limit)))
+
+
+def sort_pairs(keys: Any, values: Any, descending: bool = False) -> tuple[Any, Any]:
+    """Return both arrays in a stable order of the keys."""
+    pairs = _native.sort_pairs(*import_pairs(keys, values, ORDERED), flag(descending, "descending"))
+    return export_pairs(pairs, keys, values)
+
+
+def top_k(values: Any, k: int, descending: bool = True) -> tuple[Any, Any]:
+    """Return the `k` largest (or smallest) values in order, and their int64 positions. Earlier ones win ties.
+
+    An array of fewer than `k` gives all its values.
+    """
+    keys = import_array(values, "values", ORDERED)
+    top, positions = _native.top_k(keys, at_most(k, keys.size, "k"), flag(descending, "descending"))
+    return export_array(top, values), export_array(positions, values)
+
+
+def _array_keys(data: Any, device: str | None) -> _native.Column:
+    if isinstance(data, Table | Mapping) or hasattr(data, "columns"):
+        raise InvalidArgumentError("by must name the columns to sort a table by")
+    if device is not None:
+        raise InvalidArgumentError("device applies only to tables; an array is sorted where it is")
+    return import_array(data, "data", ORDERED)
+
+
+def _sort_keys(names: list[str], descending: Flags, nulls_last: Flags) -> list[tuple[str, bool, bool]]:
+    def per_key(flags: Flags, argument: str) -> list[bool]:
+        if not isinstance(flags, list | tuple | np.ndarray):
+            return [flag(flags, argument)] * len(names)
+        if len(flags) != len(names):
+            raise InvalidArgumentError(f"{argument} has {len(flags)} flags, but by names {len(names)} columns")
+        return [flag(value, argument) for value in flags]
+
+    return list(zip(names, per_key(descending, "descending"), per_key(nulls_last, "nulls_last"), strict=True))
+
+
+def _row_limit(limit: int | None) -> int | None:
+    return None if limit is None else at_most(limit, 2**63 - 1, "limit")

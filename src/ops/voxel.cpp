@@ -174,6 +174,7 @@ voxels voxel_downsample(context& ctx, point_array points, const voxel_grid& grid
               {first_points.data(), 4});
 
   std::vector<named_column> reduced;
+  reduced.reserve(attributes.size());
   for (const named_view& attribute : attributes) {
     reduced.push_back(
         {attribute.name, result.inverse && is_averaged(attribute)

@@ -1,7 +1,12 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp keys/*.cpp states/*.cpp cpu/*.cpp ops/*.cpp)
-add_library(warpkey ${sources})
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp keys/*.cpp states/*.cpp cpu/*.cpp ops/*.cpp arrays/*.cpp)
+# These hold both back ends of the array algorithms, and are plain C++ without CUDA.
+file(GLOB array_sources CONFIGURE_DEPENDS arrays/*.cu)
+if(NOT WARPKEY_CUDA)
+  set_source_files_properties(${array_sources} PROPERTIES LANGUAGE CXX)
+endif()
+add_library(warpkey ${sources} ${array_sources})
 add_library(warpkey::warpkey ALIAS warpkey)
 target_include_directories(warpkey PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(warpkey PUBLIC cxx_std_20)
@@ -13,5 +18,7 @@ if(WARPKEY_CUDA)
   target_sources(warpkey PRIVATE ${cuda_sources})
   target_compile_definitions(warpkey PRIVATE WARPKEY_WITH_CUDA)
   target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  # nvcc warns of basic_array's conversion to const, even where a constraint has removed it.
+  target_compile_options(warpkey PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-diag-suppress=554>)
   target_link_libraries(warpkey PRIVATE CUDA::cudart_static)
 endif()

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/backend.hpp"
@@ -19,6 +20,7 @@ struct registry {
   std::mutex mutex;
   std::map<int, device_limits> limits;
   std::map<int, std::shared_ptr<allocator>> pools;
+  std::map<std::pair<int, u64>, buffer> stream_scratch;
   std::vector<void*> spare_pages;
   std::size_t pages = 0;
 
@@ -184,6 +186,27 @@ const u64* mailbox::await_signals(int count, cudaStream_t stream) const {
     }
   }
   return signals();
+}
+
+void* stream_scratch(int index, cudaStream_t stream) {
+  constexpr std::size_t most_streams = 128;
+  const device_scope scope(index);
+  cudaStreamCaptureStatus capture{};
+  check(cudaStreamIsCapturing(stream, &capture), "asking whether a stream is being captured");
+  if (capture != cudaStreamCaptureStatusNone) return nullptr;
+  // Unlike its handle, a stream's id is never reused.
+  u64 id = 0;
+  check(cudaStreamGetId(stream, &id), "identifying a stream");
+  std::shared_ptr<allocator> source = pool_allocator(index);
+  registry& known = registry::get();
+  const std::scoped_lock lock(known.mutex);
+  if (const auto found = known.stream_scratch.find({index, id}); found != known.stream_scratch.end()) {
+    return found->second.data();
+  }
+  if (known.stream_scratch.size() == most_streams) return nullptr;
+  buffer scratch(stream_scratch_bytes, std::move(source), stream);
+  check(cudaMemsetAsync(scratch.data(), 0, scratch.size(), stream), "clearing device memory");
+  return (known.stream_scratch[{index, id}] = std::move(scratch)).data();
 }
 
 void launch_erased(const queue& on, const void* kernel, launch_shape shape, const void* argument) {

@@ -61,6 +61,12 @@ class mailbox {
   void* page_ = nullptr;
 };
 
+inline constexpr std::size_t stream_scratch_bytes = 64 << 10;
+
+/// Device memory for the kernels of one stream, cleared when it is first asked for. Null while the stream is being
+/// captured, since the graph may run on any stream, and once many streams have had theirs, since it is never freed.
+void* stream_scratch(int index, cudaStream_t stream);
+
 /// Where kernels are launched.
 struct queue {
   cudaStream_t stream;

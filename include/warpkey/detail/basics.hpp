@@ -9,6 +9,13 @@
 #define WARPKEY_PORTABLE inline
 #endif
 
+// Before a portable template that calls a functor, which may exist on one side only.
+#ifdef __NVCC__
+#define WARPKEY_CALLS_FUNCTOR _Pragma("nv_exec_check_disable")
+#else
+#define WARPKEY_CALLS_FUNCTOR
+#endif
+
 #ifdef __CUDA_ARCH__
 #define WARPKEY_PRAGMA(text) _Pragma(#text)
 #define WARPKEY_UNROLL(times) WARPKEY_PRAGMA(unroll times)
@@ -24,6 +31,9 @@ using u32 = std::uint32_t;
 using u64 = unsigned long long;  // the type of CUDA's 64-bit atomics
 using i64 = std::int64_t;
 
+/// Which back ends a functor can run on.
+enum class reach : u8 { both, gpu_only };
+
 /// How many pieces of `length` elements cover `size`.
 WARPKEY_PORTABLE constexpr i64 piece_count(i64 size, i64 length) { return (size + length - 1) / length; }
 
@@ -31,6 +41,28 @@ WARPKEY_PORTABLE constexpr i64 piece_count(i64 size, i64 length) { return (size 
 WARPKEY_PORTABLE constexpr int piece_length(i64 left, int length) {
   return left >= length ? length : static_cast<int>(left > 0 ? left : 0);
 }
+
+/// How many elements a loop over shared memory reads at once. Each batch queues behind the copies in flight.
+template <class T>
+inline constexpr int reads_at_once = sizeof(T) <= 2 ? 16 : (sizeof(T) <= 4 ? 8 : 4);
+
+/// The elements that one thread takes in a row: `count` of them, at least one, `Stride` apart.
+template <int Stride>
+struct strand {
+  static constexpr int stride = Stride;
+
+  const void* data;
+  int count;
+  /// The position of the first in the whole array.
+  i64 first;
+
+  template <class T>
+  [[nodiscard]] WARPKEY_PORTABLE const T& at(int item) const {
+    return static_cast<const T*>(data)[item * Stride];
+  }
+
+  [[nodiscard]] WARPKEY_PORTABLE i64 position(int item) const { return first + (item * Stride); }
+};
 
 /// Room for a `T` that need have no default constructor.
 template <class T>
@@ -40,7 +72,7 @@ union slot {
   WARPKEY_PORTABLE slot(const T& value) : value(value) {}
 
   T value;
-  char unset;
+  u8 unset[sizeof(T)];
 };
 
 }  // namespace warpkey::detail::arrays

@@ -8,10 +8,13 @@ endif()
 add_executable(warpkey_tests ${sources})
 target_link_libraries(warpkey_tests PRIVATE warpkey::warpkey GTest::gtest_main)
 if(WARPKEY_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS *.cu)
+  target_sources(warpkey_tests PRIVATE ${cuda_sources})
+  target_compile_options(warpkey_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(warpkey_tests PRIVATE CUDA::cudart_static)
 endif()
 # Higher levels cost more in compile time than they save in run time.
-target_compile_options(warpkey_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_options(warpkey_tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
 warpkey_enable_warnings(warpkey_tests)
 
 # One process for all cases, since each new one would spend a second starting CUDA.

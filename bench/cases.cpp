@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "array_cases.hpp"
 #include "grouping_cases.hpp"
 #include "sort_cases.hpp"
 
@@ -22,7 +23,8 @@ std::string short_number(double value) {
 
 std::vector<bench_case> all_cases() {
   std::vector<bench_case> cases;
-  for (const auto family : {grouping_cases, sort_cases}) std::ranges::move(family(), std::back_inserter(cases));
+  for (const auto family : {grouping_cases, sort_cases, array_cases})
+    std::ranges::move(family(), std::back_inserter(cases));
   return cases;
 }
 

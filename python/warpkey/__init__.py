@@ -1,6 +1,6 @@
 """Distinct, group-by, sort and array algorithms, on a GPU or on CPU threads."""
 
-from ._by_key import distinct_by_key, reduce_by_key
+from ._by_key import distinct_by_key, reduce_by_key, unique_consecutive_by_key
 from ._column import Column
 from ._device import cuda_device_count, device_name
 from ._errors import (
@@ -15,6 +15,22 @@ from ._errors import (
 )
 from ._native import version as __version__
 from ._operators import distinct, distinct_count, distinct_indices, group_by
+from ._reduce import (
+    all_of,
+    any_of,
+    argmax,
+    argmin,
+    count_if,
+    exclusive_scan,
+    find_if,
+    inclusive_scan,
+    max,
+    min,
+    none_of,
+    reduce,
+    sum,
+)
+from ._select import copy_if, gather, run_length_encode, unique_consecutive
 from ._sort import argsort, sort, sort_pairs, top_k
 from ._table import Table
 from ._voxel import voxel_downsample
@@ -31,17 +47,35 @@ __all__ = [
     "UnknownColumnError",
     "UnsupportedTypeError",
     "__version__",
+    "all_of",
+    "any_of",
+    "argmax",
+    "argmin",
     "argsort",
+    "copy_if",
+    "count_if",
     "cuda_device_count",
     "device_name",
     "distinct",
     "distinct_by_key",
     "distinct_count",
     "distinct_indices",
+    "exclusive_scan",
+    "find_if",
+    "gather",
     "group_by",
+    "inclusive_scan",
+    "max",
+    "min",
+    "none_of",
+    "reduce",
     "reduce_by_key",
+    "run_length_encode",
     "sort",
     "sort_pairs",
+    "sum",
     "top_k",
+    "unique_consecutive",
+    "unique_consecutive_by_key",
     "voxel_downsample",
 ]

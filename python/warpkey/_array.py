@@ -25,6 +25,7 @@ class Elements(NamedTuple):
 _INTEGER_TYPES = frozenset(id_ for id_ in TypeId if id_.name.startswith(("int", "uint")))
 
 BOOLEANS = Elements("booleans", frozenset({TypeId.boolean, TypeId.boolean_byte}))
+INDICES = Elements("32- or 64-bit integers", frozenset({TypeId.int32, TypeId.int64, TypeId.uint32, TypeId.uint64}))
 NUMBERS = Elements("integers, float32 or float64", _INTEGER_TYPES | {TypeId.float32, TypeId.float64})
 ORDERED = Elements("booleans, integers, float32 or float64", BOOLEANS.types | NUMBERS.types)
 PLAIN = Elements("booleans, integers or floats", ORDERED.types | {TypeId.float16})

@@ -12,6 +12,11 @@ def distinct_by_key(keys: Any, values: Any) -> tuple[Any, Any]:
     return export_pairs(_native.distinct_by_key(*import_pairs(keys, values, ORDERED)), keys, values)
 
 
+def unique_consecutive_by_key(keys: Any, values: Any) -> tuple[Any, Any]:
+    """Return the first pair of each run of equal neighbouring keys."""
+    return export_pairs(_native.unique_consecutive_by_key(*import_pairs(keys, values, ORDERED)), keys, values)
+
+
 def reduce_by_key(keys: Any, values: Any, function: str = "sum") -> tuple[Any, Any]:
     """Return the distinct keys in order of first appearance, and an aggregate of each one's values.
 

@@ -14,11 +14,16 @@ CALLS = {
     "argsort": (lambda x: [wk.argsort(x)], [([1, 2, 3, 0], "int64")]),
     "sort_pairs": (lambda x: wk.sort_pairs(x, x > 1), [([1, 1, 2, 3], "int32"), ([False, False, True, True], "bool")]),
     "top_k": (lambda x: wk.top_k(x, 2), [([3, 2], "int32"), ([0, 3], "int64")]),
+    "inclusive_scan": (lambda x: [wk.inclusive_scan(x)], [([3, 4, 5, 7], "int32")]),
+    "exclusive_scan": (lambda x: [wk.exclusive_scan(x)], [([0, 3, 4, 5], "int32")]),
+    "copy_if": (lambda x: [wk.copy_if(x, x > 1), wk.copy_if(x, ">", 9)], [([3, 2], "int32"), ([], "int32")]),
+    "gather": (lambda x: [wk.gather(x, x)], [([2, 1, 1, 1], "int32")]),
+    "run_length_encode": (wk.run_length_encode, [([3, 1, 2], "int32"), ([1, 2, 1], "int64")]),
     "distinct_by_key": (lambda x: wk.distinct_by_key(x > 1, x), [([True, False], "bool"), ([3, 1], "int32")]),
     "reduce_by_key": (lambda x: wk.reduce_by_key(x, x), [([3, 1, 2], "int32"), ([3, 2, 2], "int64")]),
     "any by key": (lambda x: wk.reduce_by_key(x, x > 1, "any")[1:], [([True, False, True], "bool")]),
     "no keys": (lambda x: wk.reduce_by_key(x[:0], x[:0]), [([], "int32"), ([], "int64")]),
-    "strided": (lambda x: [wk.sort(x[::3]), wk.sort(x[2:])], [([2, 3], "int32"), ([1, 2], "int32")]),
+    "strided": (lambda x: [wk.sort(x[::3]), wk.unique_consecutive(x[1:])], [([2, 3], "int32"), ([1, 2], "int32")]),
 }
 
 
@@ -65,7 +70,7 @@ def test_points_of_each_library(library):
 def test_totals_past_32_bits_survive_in_each_library(library):
     place, _ = library
     values = place(np.array([2 * 10**9] * 2, "int32"))
-    assert wk.reduce_by_key(values, values)[1].tolist() == [4 * 10**9]
+    assert wk.reduce_by_key(values, values)[1].tolist() == [wk.sum(values)] == [4 * 10**9]
 
 
 def test_columns_give_columns(device):
@@ -81,13 +86,13 @@ def test_other_host_inputs_give_numpy(values):
 
 
 def test_an_empty_list_needs_no_type():
-    assert wk.sort([]).tolist() == []
+    assert (wk.sort([]).tolist(), wk.sum([])) == ([], 0)
 
 
 def test_short_results_give_back_their_room(device):
     keys = wk.Table({"k": np.arange(500_000) // 250_000}, device=device)["k"]
-    results = wk.distinct_by_key(keys, keys)
-    assert [len(result) for result in results] == [2, 2]
+    results = [wk.copy_if(keys, ">", 1), *wk.run_length_encode(keys), *wk.distinct_by_key(keys, keys)]
+    assert [len(result) for result in results] == [0, 2, 2, 2, 2]
     assert all(result._values.data[1] < 10_000 for result in results)
 
 
@@ -100,8 +105,24 @@ VALUE, TYPE = wk.InvalidArgumentError, wk.UnsupportedTypeError
 BAD_CALLS = {
     "matrix": (lambda put: wk.sort(np.zeros((2, 2))), VALUE, r"'data'.*one-dimensional.*\(2, 2\)"),
     "float16 keys": (lambda put: wk.sort(put(np.zeros(1, "float16"))), TYPE, "must hold.*float32"),
+    "strings": (lambda put: wk.sum(put(np.array(["a"]))), TYPE, "values must hold.*not string"),
+    "times": (lambda put: wk.max(put(np.zeros(1, "M8[s]"))), TYPE, "timestamp"),
     "dictionary": (lambda put: wk.sort(put(pa.array([5]).dictionary_encode())), TYPE, "dictionary"),
+    "nulls": (lambda put: wk.sum(put(np.ma.array([1, 2], mask=[0, 1]))), VALUE, "values holds nulls"),
+    "empty extreme": (lambda put: wk.argmin(put(np.zeros(0))), VALUE, "empty"),
     "short values": (lambda put: wk.sort_pairs(put([1, 2]), put([1])), VALUE, "2 keys, but 1 values"),
+    "short mask": (lambda put: wk.copy_if(put([1, 2]), [True]), VALUE, "mask"),
+    "integer mask": (lambda put: wk.copy_if(put([1]), [1]), TYPE, "mask must hold booleans"),
+    "mask and bound": (lambda put: wk.copy_if(put([1]), [True], 3), VALUE, "bound"),
+    "no bound": (lambda put: wk.copy_if(put([1]), ">"), TYPE, "bound must be"),
+    "huge bound": (lambda put: wk.count_if(put([1]), "<", 2**64), VALUE, "bound does not fit"),
+    "bad test": (lambda put: wk.count_if(put([1]), "=", 1), VALUE, "test must be one of <, <="),
+    "bad op": (lambda put: wk.reduce(put([1]), 0, "sum"), VALUE, "op must be one of plus"),
+    "bits of floats": (lambda put: wk.inclusive_scan(put([1.0]), "bit_or"), TYPE, "floats"),
+    "init too large": (lambda put: wk.exclusive_scan(put(np.ones(1, "int8")), 300), VALUE, "init"),
+    "index past the end": (lambda put: wk.gather(put([1]), [1]), VALUE, "ind"),
+    "negative index": (lambda put: wk.gather(put([1]), [-1]), VALUE, "ind"),
+    "float indices": (lambda put: wk.gather(put([1]), [0.0]), TYPE, "indices must hold"),
     "negative k": (lambda put: wk.top_k(put([1]), -1), VALUE, "k must not be negative"),
     "fractional limit": (lambda put: wk.sort({"a": put([1])}, "a", limit=1.5), TYPE, "limit must be an integer"),
     "direction as text": (lambda put: wk.sort(put([1]), descending="no"), TYPE, "descending must be True or False"),

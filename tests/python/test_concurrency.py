@@ -11,7 +11,7 @@ import pytest
 import warpkey as wk
 
 KEYS = np.arange(2_000_000) % 500_000 * 2**20
-CALLS = {"table": wk.distinct_count, "array": lambda t: wk.argsort(t["k"])}
+CALLS = {"table": wk.distinct_count, "number": lambda t: wk.sum(t["k"]), "array": lambda t: wk.inclusive_scan(t["k"])}
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)

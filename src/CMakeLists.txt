@@ -18,7 +18,5 @@ if(WARPKEY_CUDA)
   target_sources(warpkey PRIVATE ${cuda_sources})
   target_compile_definitions(warpkey PRIVATE WARPKEY_WITH_CUDA)
   target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-  # nvcc warns of basic_array's conversion to const, even where a constraint has removed it.
-  target_compile_options(warpkey PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-diag-suppress=554>)
   target_link_libraries(warpkey PRIVATE CUDA::cudart_static)
 endif()

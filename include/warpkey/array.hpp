@@ -42,11 +42,9 @@ struct basic_array {
       : basic_array(values.data(), static_cast<std::int64_t>(values.size()), sizeof(T),
                     kind_of<std::remove_cv_t<T>>()) {}
 
-  operator basic_array<const void>() const
-    requires(!std::is_const_v<Void>)
-  {
-    return {data, size, width, kind};
-  }
+  template <class Other>
+    requires std::is_same_v<const Other, Void>
+  basic_array(const basic_array<Other>& other) : basic_array(other.data, other.size, other.width, other.kind) {}
 
  private:
   template <class T>

@@ -106,10 +106,11 @@ class backend {
   bool wide_indices = false;
 };
 
-// Each back end defines its own of these. Only context.cpp calls them.
+// Each back end defines its own of these.
 namespace cpu {
 std::unique_ptr<backend> make_backend(int threads, std::shared_ptr<allocator> memory);
 std::shared_ptr<allocator> heap_allocator();
+int threads_of(const backend& device);
 }  // namespace cpu
 
 namespace cuda {

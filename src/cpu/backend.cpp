@@ -114,14 +114,16 @@ class cpu_backend final : public backend {
     return rows <= fits_in_cache ? 0 : rows / 64;
   }
 
- private:
   [[nodiscard]] int threads() const { return usable_threads(requested_threads_); }
 
+ private:
   int requested_threads_;
   u64 flag_ = 0;
 };
 
 }  // namespace
+
+int threads_of(const backend& device) { return static_cast<const cpu_backend&>(device).threads(); }
 
 std::unique_ptr<backend> make_backend(int threads, std::shared_ptr<allocator> memory) {
   return std::make_unique<cpu_backend>(threads, std::move(memory));

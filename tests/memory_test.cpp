@@ -8,6 +8,7 @@
 #include <string>
 
 #include "support/counting_allocator.hpp"
+#include "support/failed_allocations.hpp"
 #include "support/fixture.hpp"
 
 namespace warpkey::test {
@@ -22,25 +23,7 @@ class allocation_failure_test : public backend_test {
     const auto memory = std::make_shared<counting_allocator>(ctx().location());
     context failing = make_context(memory);
     failing.set_tuning(overrides);
-    const std::size_t idle_bytes = memory->live_bytes();
-
-    std::int64_t successes = 0;
-    for (;; ++successes) {
-      SCOPED_TRACE(testing::Message() << "allocation " << successes);
-      memory->fail_after(successes);
-      try {
-        const table result = operation(failing);
-        ASSERT_FALSE(memory->has_failed()) << "the failure went unreported";
-        expect_table(ctx(), result, expected);
-        break;
-      } catch (const out_of_memory& thrown) {
-        ASSERT_TRUE(memory->has_failed()) << thrown.what();
-        EXPECT_NE(std::string(thrown.what()).find("bytes"), std::string::npos) << thrown.what();
-        ASSERT_EQ(memory->live_bytes(), idle_bytes);
-      }
-    }
-    EXPECT_GT(successes, 0);
-    EXPECT_EQ(memory->live_bytes(), idle_bytes);
+    fail_allocations_in_turn(failing, *memory, [&](context& on) { expect_table(ctx(), operation(on), expected); });
   }
 
   test_table mixed_input() {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "counting_allocator.hpp"
 #include "warpkey/context.hpp"
@@ -15,28 +16,36 @@ namespace warpkey::test {
 
 /// Fails the first allocation of `operation`, then the second, and so on, until it succeeds. Nothing may leak.
 inline void fail_allocations_in_turn(
+    context& failing, counting_allocator& memory, const std::function<void(context&)>& operation,
+    const std::function<void()>& after_failure = [] {}) {
+  const std::size_t idle_bytes = memory.live_bytes();
+
+  for (std::int64_t successes = 0; !testing::Test::HasFailure(); ++successes) {
+    SCOPED_TRACE(testing::Message() << "allocation " << successes);
+    memory.fail_after(successes);
+    try {
+      operation(failing);
+      EXPECT_FALSE(memory.has_failed()) << "the failure went unreported";
+      EXPECT_GT(successes, 0) << "nothing was allocated";
+      break;
+    } catch (const out_of_memory& thrown) {
+      EXPECT_TRUE(memory.has_failed()) << thrown.what();
+      EXPECT_NE(std::string(thrown.what()).find("bytes"), std::string::npos) << thrown.what();
+      EXPECT_EQ(memory.live_bytes(), idle_bytes);
+      after_failure();
+    }
+  }
+  EXPECT_EQ(memory.live_bytes(), idle_bytes);
+}
+
+/// On a context of its own.
+inline void fail_allocations_in_turn(
     device where, const tuning& overrides, const std::function<void(context&)>& operation,
     const std::function<void()>& after_failure = [] {}) {
   const auto memory = std::make_shared<counting_allocator>(where);
   context failing = context::on(where, nullptr, memory);
   failing.set_tuning(overrides);
-  const std::size_t idle_bytes = memory->live_bytes();
-
-  for (std::int64_t successes = 0; !testing::Test::HasFailure(); ++successes) {
-    SCOPED_TRACE(testing::Message() << "allocation " << successes);
-    memory->fail_after(successes);
-    try {
-      operation(failing);
-      EXPECT_FALSE(memory->has_failed()) << "the failure went unreported";
-      EXPECT_GT(successes, 0) << "nothing was allocated";
-      break;
-    } catch (const out_of_memory& thrown) {
-      EXPECT_TRUE(memory->has_failed()) << thrown.what();
-      EXPECT_EQ(memory->live_bytes(), idle_bytes);
-      after_failure();
-    }
-  }
-  EXPECT_EQ(memory->live_bytes(), idle_bytes);
+  fail_allocations_in_turn(failing, *memory, operation, after_failure);
 }
 
 }  // namespace warpkey::test

@@ -35,6 +35,13 @@ function(warpkey_enable_warnings target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${WARPKEY_WERROR})
 endfunction()
 
+# Parsing these would be about half the work of compiling a short file.
+function(warpkey_precompile_headers target)
+  foreach(header algorithm array cmath functional map memory optional span string variant vector ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
 add_subdirectory(src)
 if(WARPKEY_INSTALL)
   include(cmake/install.cmake)

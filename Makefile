@@ -15,7 +15,7 @@ configure := $(bin)/cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_EXPORT_CO
 compile := $(bin)/cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: demo test test-races test-packages wheel bench lint lint-python lint-format lint-cpp lint-cuda configure test-libraries
+.PHONY: demo test test-memory test-races test-packages wheel bench lint lint-python lint-format lint-cpp lint-cuda configure test-libraries
 .NOTPARALLEL:
 
 demo: $(VENV)/.demo
@@ -28,11 +28,21 @@ test: $(VENV)/.test configure
 	$(bin)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(python) -m pytest
 
+# $(call sanitized,FOLDER,SANITIZERS,TEST FILES) builds the CPU tests. Optimising them would take longer than it saves.
+sanitized = $(bin)/cmake -S . -B $(1) --log-level=WARNING -DWARPKEY_CUDA=OFF -DWARPKEY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
+  -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS_DEBUG='-fsanitize=$(2) -fno-sanitize-recover=all' \
+  -DWARPKEY_TEST_FILES='$(3)' && $(bin)/cmake --build $(1) --parallel $(JOBS) --target warpkey_tests
+
+# All but the slowest tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+test-memory: $(VENV)/.build test-libraries
+	$(call sanitized,$(BUILD)-memory,address -fsanitize=undefined,*)
+	seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} \
+	  OMP_WAIT_POLICY=passive WARPKEY_TEST_SEEDS=200 $(BUILD)-memory/tests/warpkey_tests --gtest_brief=1 \
+	  --gtest_filter='-*cuda*:Large*:*.InStreamedOperators/*:Reproducible*/cpu_*:Unique*/cpu_*'
+
 # The containers under ThreadSanitizer. It needs Clang, whose OpenMP runtime tells it about barriers.
 test-races: $(VENV)/.build test-libraries
-	$(bin)/cmake -S . -B $(BUILD)-races --log-level=WARNING -DWARPKEY_CUDA=OFF -DWARPKEY_TESTS=ON -DCMAKE_BUILD_TYPE=None \
-	  -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS='-fsanitize=thread -O1' -DWARPKEY_TEST_FILES='hash_*'
-	$(bin)/cmake --build $(BUILD)-races --parallel $(JOBS) --target warpkey_tests
+	$(call sanitized,$(BUILD)-races,thread,hash_*)
 	TSAN_OPTIONS=ignore_noninstrumented_modules=1 OMP_WAIT_POLICY=passive \
 	  OMP_TOOL_LIBRARIES=$$($(CLANG) -print-resource-dir)/../../libarcher.so \
 	  $(BUILD)-races/tests/warpkey_tests --gtest_brief=1 --gtest_filter='*/cpu'
@@ -59,6 +69,7 @@ bench: $(VENV)/.bench configure
 	$(python) bench/db_benchmark.py
 	$(python) bench/python_scale.py
 	$(python) bench/dask_frames.py
+	$(python) bench/cpu_peers.py
 
 lint: lint-python lint-format lint-cpp lint-cuda
 

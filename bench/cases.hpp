@@ -29,6 +29,16 @@ inline constexpr const char* peer_times_note =
 /// For names: "100", "1e6" or "3e4".
 std::string short_number(double value);
 
+/// A point of the curves: over the keys at 1e8 rows, and over the rows with as many keys. Each number is odd, and about
+/// three times the one before.
+struct curve_point {
+  std::string prefix;
+  double rows;
+  double keys;
+};
+
+std::vector<curve_point> curve_points();
+
 std::vector<bench_case> all_cases();
 
 }  // namespace warpkey::bench

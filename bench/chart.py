@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from pathlib import Path
 
 import matplotlib as mpl
@@ -34,14 +35,40 @@ def draw(cases: list[dict]) -> Figure:
     return figure
 
 
+def draw_curves(cases: list[dict], sweep: list[dict]) -> Figure:
+    figure = Figure(figsize=(13, 8), layout="constrained")
+    from_cpp, from_python = figure.subplots(2, 3)
+    for axes, axis in zip(from_cpp, ("keys", "rows"), strict=False):
+        lines: dict[str, list[tuple[float, float]]] = {}
+        for case in cases:
+            if found := re.match(rf"curve/{axis}/(.*?)/(?:n\d+/k|b)(\d+)", case["name"]):
+                lines.setdefault(found[1], []).append((int(found[2]), case["real_time"]))
+        for name, points in lines.items():
+            axes.loglog(*zip(*points, strict=True), marker=".", label=name)
+        axes.set(title="C++: 1e8 rows" if axis == "keys" else "C++: as many keys as rows", xlabel=axis, ylabel="ms")
+        axes.legend()
+    panels = {"keys": "1e8 rows", "rows, N keys": "as many keys as rows", "rows, 300 keys": "300 keys"}
+    panels["key columns, N keys"] = "1e7 rows, as many keys"
+    for axes, (curve, title) in zip([*from_python, from_cpp[2]], panels.items(), strict=True):
+        rows = [row for row in sweep if row["curve"] == curve]
+        for name in ("distinct", "group_by", "join", "sort"):
+            axes.loglog([row["x"] for row in rows], [row[name] for row in rows], marker=".", label=name)
+        axes.set(title=f"Python tables: {title}", xlabel=curve.partition(",")[0], ylabel="ms")
+        axes.legend()
+    return figure
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("json", type=Path)
     parser.add_argument("svg", type=Path)
+    parser.add_argument("--sweep", type=Path, help="the JSON of sweep.py; draws the curves instead")
     options = parser.parse_args()
     # As text and without random names, the file is small and changes only with the figures.
     mpl.rcParams.update({"font.size": 8, "svg.fonttype": "none", "svg.hashsalt": "warpkey"})
-    draw(json.loads(options.json.read_text())["benchmarks"]).savefig(options.svg, metadata={"Date": None})
+    cases = json.loads(options.json.read_text())["benchmarks"]
+    figure = draw_curves(cases, json.loads(options.sweep.read_text())) if options.sweep else draw(cases)
+    figure.savefig(options.svg, metadata={"Date": None})
 
 
 if __name__ == "__main__":

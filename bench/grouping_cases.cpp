@@ -120,17 +120,15 @@ class case_list {
 
   void add_sweep_of_both_operators() {
     for (const grouping_spec& call : {keep_any, sum}) {
-      sweep(call, int64, 1e8, {1e3, 3e4, 1e5, 3e6});
+      for (const auto& [prefix, rows, keys] : curve_points())
+        cases.emplace_back(grouping_case(call, int64, rows, keys, {})).name.insert(0, prefix);
       sweep(call, int64, 1e8, {1e6, n}, {"zipf", distribution::zipf});
       sweep(call, int64, 1e8, {1e6, n}, {"hot", distribution::one_hot_key});
       sweep(call, int64, 1e8, {1e6}, {"runs", distribution::sorted_runs});
       sweep(call, int64, 1e8, {n}, {"few_then_many", distribution::few_then_many});
       sweep(call, {"high64", {encoding::high_int64}}, 1e8, {1e6});
       sweep(call, int64, 1e8, {100, 1e6, n}, {"nulls", distribution::uniform, 0.1});
-      sweep(call, int64, 3e5, {10, n});
-      sweep(call, int64, 3e6, {10, n});
     }
-    sweep(keep_any, int64, 5e8, {n});
   }
 
   void add_sweep_of_group_by() {

@@ -89,7 +89,7 @@ bench_case timed(const std::string& name, const join_shape& shape, std::optional
 
 std::vector<bench_case> join_cases() {
   using enum join_kind;
-  return {
+  std::vector cases{
       timed("join/inner", {1e5, 1e8}, 3.86, 1.7),
       timed("join/inner", {1e6, 1e8}, 4.47, 2.1),
       timed("join/inner", {1e7, 1e8}, 10.0, 4.4),
@@ -103,6 +103,8 @@ std::vector<bench_case> join_cases() {
       timed("sweep/join/inner/4_copies", {1e7, 2e7, inner, 1, 4}),
       timed("sweep/join/inner/16_keys", {1e7, 2e7, inner, 5e-6, 625'000}),
   };
+  for (const auto& [prefix, rows, keys] : curve_points()) cases.push_back(timed(prefix + "join/inner", {keys, rows}));
+  return cases;
 }
 
 }  // namespace warpkey::bench

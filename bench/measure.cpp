@@ -88,8 +88,7 @@ measurement measure(workload& work, device where, const tuning& overrides, std::
     measured.fault = wrong.what();
   }
 
-  if (where.kind != device_kind::cuda) return measured;
-  for (const peer_call& peer : work.peers()) {
+  for (const peer_call& peer : where.kind == device_kind::cuda ? work.peers() : work.cpu_peers()) {
     const double ms = median_ms(ctx, work, run_count, peer.run);
     if (!measured.peer || ms < measured.peer->ms) measured.peer = {peer.name, ms};
   }

@@ -54,17 +54,15 @@ std::string describe(const plan_report& plan) {
 }  // namespace
 
 report::report(const options& chosen, const std::vector<bench_case>& cases)
-    : setting_(describe(chosen)),
-      with_peers_(chosen.where.kind == device_kind::cuda),
-      at_target_size_(with_peers_ && chosen.scale == 1) {
+    : setting_(describe(chosen)), at_target_size_(chosen.where.kind == device_kind::cuda && chosen.scale == 1) {
   for (const bench_case& each : cases) name_width_ = std::max(name_width_, each.name.size());
   benchmark::AddCustomContext("setting", setting_);
-  if (with_peers_) benchmark::AddCustomContext("peers", peer_times_note);
+  if (at_target_size_) benchmark::AddCustomContext("peers", peer_times_note);
 }
 
 bool report::ReportContext(const Context& /*context*/) {
   std::cout << "Device: " << setting_ << ".\n";
-  if (with_peers_) std::cout << peer_times_note << '\n';
+  if (at_target_size_) std::cout << peer_times_note << '\n';
   std::cout << '\n';
   print_row({.name = "Case",
              .ours = "Ours, ms",
@@ -121,11 +119,9 @@ void report::print_row(const row& cells) const {
   const auto print = [](const std::string& cell, int width) { std::cout << " | " << std::setw(width) << cell; };
   std::cout << "| " << std::left << std::setw(static_cast<int>(name_width_)) << cells.name << std::right;
   print(cells.ours, 8);
-  if (with_peers_) {
-    print(cells.peer, 22);
-    print(cells.ratio, 6);
-    print(cells.target, 12);
-  }
+  print(cells.peer, 22);
+  print(cells.ratio, 6);
+  print(cells.target, 12);
   print(cells.memory, 10);
   print(cells.plan, 0);
   std::cout << " |\n" << std::flush;

@@ -38,7 +38,7 @@ class report final : public benchmark::BenchmarkReporter {
   void print_row(const row& cells) const;
 
   std::string setting_;
-  bool with_peers_;
+
   /// Recorded times and targets say nothing about the CPU or fewer rows.
   bool at_target_size_;
   std::size_t name_width_ = 0;

@@ -42,7 +42,7 @@ std::vector<bench_case> sort_cases() {
   using sort_uint64 = key_sort<uint64_t>;
   using argsort_int64 = key_argsort<int64_t>;
   const factory uniform = of<sort_uint64>(spread_keys<uint64_t>());
-  return {
+  std::vector cases{
       timed("sort/uint64", 1e8, uniform, 2.8),
       timed("sort/uint64", 1e6, uniform, 0.07),
       timed("sort/uint32", 1e8, of<key_sort<std::uint32_t>>(spread_keys<std::uint32_t>()), 1.5),
@@ -55,15 +55,9 @@ std::vector<bench_case> sort_cases() {
       timed("voxel/centroid/float32", 110'000, make_voxel_centroids, 0.07, {{"PyTorch", 0.318}}),
       timed("voxel/centroid/float32", 1e7, make_voxel_centroids, 1.3, {{"PyTorch", 3.28}}),
 
-      timed("sweep/sort/uint64", 1e3, uniform),
-      timed("sweep/sort/uint64", 1e4, uniform),
-      timed("sweep/sort/uint64", 1e5, uniform),
-      timed("sweep/sort/uint64", 1e7, uniform),
       timed("sweep/sort/uint64/sorted", 1e8, of<sort_uint64>(ascending_keys)),
       timed("sweep/sort/uint64/reversed", 1e8, of<sort_uint64>(descending_keys)),
       timed("sweep/sort/uint64/zipf", 1e8, of<sort_uint64>(spread_keys<uint64_t>(key_per_row, distribution::zipf))),
-      timed("sweep/sort/uint64/k100", 1e8, of<sort_uint64>(spread_keys<uint64_t>(100))),
-      timed("sweep/sort/uint64/k1e5", 1e8, of<sort_uint64>(spread_keys<uint64_t>(100'000))),
       timed("sweep/sort/uint64/dense", 1e8, of<sort_uint64>(dense_keys)),
       timed("sweep/sort/float64/uniform", 1e8, of<key_sort<double>>(uniform_reals<double>)),
       timed("sweep/sort/float64/normal", 1e8, of<key_sort<double>>(normal_reals)),
@@ -74,11 +68,17 @@ std::vector<bench_case> sort_cases() {
             })),
       timed("sweep/sort/float32/uniform", 1e6, of<key_sort<float>>(uniform_reals<float>)),
       timed("sweep/sort/uint8", 1e8, of<key_sort<std::uint8_t>>(spread_keys<std::uint8_t>(256))),
-      timed("sweep/argsort/int64/k100", 1e8, of<argsort_int64>(spread_keys<int64_t>(100))),
-      timed("sweep/argsort/int64/k1e5", 1e8, of<argsort_int64>(spread_keys<int64_t>(100'000))),
       timed("sweep/argsort/float64/uniform", 1e8, of<key_argsort<double>>(uniform_reals<double>)),
       timed("sweep/top100/uint64", 1e8, of<largest_100>(spread_keys<uint64_t>())),
   };
+  for (const auto& [prefix, rows, keys] : curve_points()) {
+    const auto count = static_cast<int64_t>(keys);
+    cases.emplace_back(timed(prefix + "sort/uint64", rows, of<sort_uint64>(spread_keys<uint64_t>(count)))).name +=
+        "/k" + short_number(keys);
+    cases.emplace_back(timed(prefix + "argsort/int64", rows, of<argsort_int64>(spread_keys<int64_t>(count)))).name +=
+        "/k" + short_number(keys);
+  }
+  return cases;
 }
 
 }  // namespace warpkey::bench

@@ -5,6 +5,7 @@ It needs PyTorch. At the default size, a GPU needs 80 GB.
 
 import argparse
 import json
+import math
 import re
 import statistics
 import time
@@ -61,6 +62,9 @@ def jobs(case: Case, given: Input) -> dict[str, Job]:
 def measure(case: Case, device: str) -> dict[str, float]:
     times = {}
     for name, (call, is_right) in jobs(case, make_input(case, device)).items():
+        if name == "join" and not case.has_join:
+            times[name] = math.nan
+            continue
         if case.rows > 10**8 + 1:
             torch.cuda.empty_cache()
         if not is_right(call()):

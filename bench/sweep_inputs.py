@@ -28,6 +28,11 @@ class Case:
     key_columns: int = 1
     value_columns: int = 1
 
+    @property
+    def has_join(self) -> bool:
+        """Two sides of 1e9 rows, their result and the checks do not fit in 80 GB."""
+        return self.keys < 5 * 10**8
+
 
 def thirds(first: int, last: int) -> list[int]:
     """Odd numbers, each about three times the one before."""
@@ -42,7 +47,7 @@ def cases(rows: int) -> Iterator[Case]:
         yield Case("rows, 300 keys", size, size, 300)
     for size in thirds(1000, 10 * rows):
         yield Case("rows, N keys", size, size, size)
-    for name, keys in {"300": 300, "N/300": rows // 300, "N": rows}.items():
+    for name, keys in {"300": 300, f"{rows // 333:,}": rows // 333, "N": rows}.items():
         for shape in ["uniform", *SHAPES]:
             yield Case(f"shapes, {name} keys", shape, rows, keys, shape)
         short = Case("", 0, rows // 10, min(keys, rows // 10))
@@ -120,5 +125,5 @@ def make_input(case: Case, device: str) -> Input:
     table, values = pool.take(ids), [f"v{at}" for at in range(case.value_columns)]
     for name in values:
         table = table.with_column(name, ids.double())
-    shuffled = torch.randperm(case.keys, device=device, dtype=torch.int32)
+    shuffled = torch.randperm(case.keys if case.has_join else 1, device=device, dtype=torch.int32)
     return Input(table, pool.take(shuffled).with_column("id", shuffled), ids, pool.column_names, values)

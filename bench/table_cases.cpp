@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "boost_map.hpp"
 #include "cuco_map.hpp"
 #include "device_array.hpp"
 #include "mix.hpp"
@@ -133,6 +134,11 @@ class map_insert final : public batch_workload<T> {
                          [this](cuco_map<T>& peer) { peer.clear_and_insert(this->keys_, this->values_); });
   }
 
+  [[nodiscard]] std::vector<peer_call> cpu_peers() override {
+    if (Way != way::bulk || this->shape_.load == 0) return {};
+    return boost_calls<T>(this->shape_.keys, this->keys_.span(), this->values_.span());
+  }
+
  private:
   hash_map<T, T> map_;
 };
@@ -198,6 +204,11 @@ class map_lookup final : public filled_map<T> {
   [[nodiscard]] std::vector<peer_call> peers() override {
     if (Way == way::after_churn) return {};
     return this->filled_peers([this](cuco_map<T>& peer) { peer.look_up(wanted_, results_); });
+  }
+
+  [[nodiscard]] std::vector<peer_call> cpu_peers() override {
+    if (Way != way::bulk) return {};
+    return boost_calls<T>(this->shape_.keys, this->keys_.span(), this->ids_.span(), wanted_.span());
   }
 
  private:

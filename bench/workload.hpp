@@ -65,6 +65,8 @@ class workload {
 
   /// Asked for on a GPU only. The fastest is reported.
   [[nodiscard]] virtual std::vector<peer_call> peers() { return {}; }
+
+  [[nodiscard]] virtual std::vector<peer_call> cpu_peers() { return {}; }
 };
 
 /// A workload whose call allocates its result.

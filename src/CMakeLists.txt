@@ -16,8 +16,12 @@ target_link_libraries(warpkey PRIVATE OpenMP::OpenMP_CXX)
 set_target_properties(warpkey PROPERTIES VERSION ${PROJECT_VERSION}
                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 warpkey_enable_warnings(warpkey)
+warpkey_precompile_headers(warpkey)
 # A parent project that names no build type would otherwise get it many times slower.
 target_compile_options(warpkey PRIVATE $<$<CONFIG:>:-O3>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-mpopcnt> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-mpopcnt>)
+endif()
 # Reproducible results need both back ends to round at the same points.
 target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
                                        "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")

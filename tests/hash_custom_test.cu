@@ -137,6 +137,19 @@ __global__ void count_in_shared_memory(typename hash_map<Key, int32_t>::ref_type
   if (threadIdx.x == 0) sizes[blockIdx.x] = was_full ? -1 : storage.size();
 }
 
+__global__ void count_remainders(int64_t* size) {
+  __shared__ shared_hash_set<int32_t, 100> storage;
+  const insert_result outcome = storage.start().insert(static_cast<int32_t>(threadIdx.x % 37));
+  const bool was_full = __syncthreads_or(outcome == insert_result::full) != 0;
+  if (threadIdx.x == 0) *size = was_full ? -1 : storage.size();
+}
+
+TEST_P(SharedTable, AsASet) {
+  const device_vector<int64_t> size(ctx(), 1);
+  count_remainders<<<1, 256, 0, ctx().stream()>>>(size.begin());
+  EXPECT_EQ(size.read(), numbers{37});
+}
+
 template <class Key>
 void expect_shared_counts(context& ctx) {
   hash_map<Key, int32_t> totals(ctx);

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+
 #include <thread>
 #include <utility>
 
+#include "support/expect_join.hpp"
 #include "support/failed_allocations.hpp"
 #include "support/fixture.hpp"
 
@@ -13,76 +14,9 @@ namespace warpkey::test {
 namespace {
 
 using std::int64_t;
-using pair_list = std::vector<std::pair<int64_t, int64_t>>;
-
-constexpr std::array every_kind{join_kind::inner, join_kind::left, join_kind::right,
-                                join_kind::full,  join_kind::semi, join_kind::anti};
 
 WARPKEY_SUITE(Join, targets({strategy::automatic, strategy::direct, strategy::local, strategy::partitioned}));
 WARPKEY_SUITE_PER_BACKEND(LargeJoin);
-
-/// The same for equal values of all types that compare.
-cell comparable(const data_type& type, const cell& value) {
-  cell own = canonical(type, value);
-  if (!own || family_of(type) == family::bytes || family_of(type) == family::boolean) return own;
-  if (family_of(type) == family::floating) {
-    return canonical(type_id::float64, bytes_of(static_cast<double>(to_real(type, *own))));
-  }
-  return type.id == type_id::decimal256 ? own : bytes_of(to_integer(type, *own));
-}
-
-/// In left order.
-pair_list reference_pairs(const host_table& left, const host_table& right, const join_options& options) {
-  const auto key_of = [](const host_table& keys, int64_t row) {
-    std::vector<cell> key;
-    for (const host_column& part : keys) key.push_back(comparable(part.type, part.cells[row]));
-    return key;
-  };
-  std::map<std::vector<cell>, numbers> rows_of_key;
-  const int64_t right_rows = std::ssize(right.front().cells);
-  for (int64_t row = 0; row < right_rows; ++row) {
-    const std::vector<cell> key = key_of(right, row);
-    if (options.nulls_equal || std::ranges::find(key, cell()) == key.end()) rows_of_key[key].push_back(row);
-  }
-  const join_kind how = options.how;
-  pair_list pairs;
-  std::vector<bool> is_matched(right_rows);
-  for (int64_t row = 0; row < std::ssize(left.front().cells); ++row) {
-    const numbers& partners = rows_of_key[key_of(left, row)];
-    if (partners.empty() ? how == join_kind::left || how == join_kind::full || how == join_kind::anti
-                         : how == join_kind::semi) {
-      pairs.emplace_back(row, null_number);
-    } else if (how != join_kind::anti) {
-      for (const int64_t partner : partners) is_matched[pairs.emplace_back(row, partner).second] = true;
-    }
-  }
-  for (int64_t row = 0; row < right_rows && (how == join_kind::right || how == join_kind::full); ++row) {
-    if (!is_matched[row]) pairs.emplace_back(null_number, row);
-  }
-  return pairs;
-}
-
-pair_list download_pairs(context& ctx, const join_pairs& pairs) {
-  const numbers left = download_numbers(ctx, pairs.left);
-  const numbers right = download_numbers(ctx, pairs.right);
-  pair_list result;
-  for (std::size_t at = 0; at < left.size(); ++at)
-    result.emplace_back(left[at], right.empty() ? null_number : right.at(at));
-  return result;
-}
-
-void expect_join(context& ctx, const test_table& left, const test_table& right, join_options options) {
-  SCOPED_TRACE(testing::Message() << "kind " << static_cast<int>(options.how) << ", nulls equal "
-                                  << options.nulls_equal);
-  pair_list expected = reference_pairs(left.host(), right.host(), options);
-  EXPECT_EQ(join_size(ctx, left.view(), right.view(), options), std::ssize(expected));
-  pair_list unordered = download_pairs(ctx, join_indices(ctx, left.view(), right.view(), options));
-  options.order = join_order::left;
-  EXPECT_EQ(download_pairs(ctx, join_indices(ctx, left.view(), right.view(), options)), expected);
-  std::ranges::sort(unordered);
-  std::ranges::sort(expected);
-  EXPECT_EQ(unordered, expected);
-}
 
 void expect_joins(context& ctx, const test_table& left, const test_table& right) {
   for (const join_kind how : every_kind) {
@@ -99,28 +33,6 @@ TEST_P(Join, OnEveryType) {
     const test_table right = upload({make_column("b", type, with_nulls(random_ids(30, 50, 7)))}, 5);
     expect_join(ctx(), left, right, {join_kind::full, true});
     expect_join(ctx(), right, left, {join_kind::left});
-  }
-}
-
-TEST_P(Join, OnRandomSchemas) {
-  for (std::uint64_t seed = 0; seed < 25 && !HasFailure(); ++seed) {
-    SCOPED_TRACE(testing::Message() << "seed " << seed);
-    random_source random(seed);
-    tune({.constant_hash = random.one_in(4)});
-    const std::array rows{random.pick<int64_t>({0, 1, 64, 300}), random.pick<int64_t>({0, 1, 65, 200})};
-    std::array<host_table, 2> sides;
-    const int64_t keys = random.pick({2, 12, 1000});
-    for (int64_t number = random.below(3); number >= 0; --number) {
-      const data_type& type = every_type()[random.below(std::ssize(every_type()))];
-      const spread where = random.pick({spread::dense, spread::scattered});
-      for (int side = 0; side < 2; ++side) {
-        const numbers ids = random_ids(rows[side], keys, random.next());
-        const host_column part =
-            make_column("k" + std::to_string(number), type, random.one_in(2) ? with_nulls(ids) : ids, where);
-        sides[side].push_back(random.one_in(4) ? as_dictionary(part) : part);
-      }
-    }
-    expect_joins(ctx(), upload(sides[0], random.below(9)), upload(sides[1], random.below(9)));
   }
 }
 
@@ -155,22 +67,7 @@ TEST_P(Join, MakesTablesWithEachSharedKeyOnce) {
                           make_column("v", type, sequence(20))};
     const host_table right{make_column("v", type_id::string, sequence(9)),
                            make_column("k", type, random_ids(9, 20, 3), spread::dense)};
-    for (const join_kind how : every_kind) {
-      const join_options options{.how = how, .order = join_order::left};
-      numbers left_rows;
-      numbers right_rows;
-      for (const auto& [from_left, from_right] : reference_pairs({left[0]}, {right[1]}, options)) {
-        left_rows.push_back(from_left);
-        right_rows.push_back(from_right);
-      }
-      host_table expected = rows_of(left, left_rows);
-      for (std::size_t at = 0; at < left_rows.size(); ++at) {
-        if (left_rows[at] == null_number) expected[0].cells[at] = right[1].cells[right_rows[at]];
-      }
-      if (how != join_kind::semi && how != join_kind::anti)
-        expected.emplace_back(rows_of(right[0], right_rows)).name = "v_right";
-      expect_table(ctx(), join(ctx(), upload(left, 3).view(), upload(right).view(), {"k"}, {"k"}, options), expected);
-    }
+    for (const join_kind how : every_kind) expect_joined_table(ctx(), upload(left, 3), upload(right), {"k"}, {how});
   }
 }
 

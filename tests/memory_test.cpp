@@ -8,6 +8,7 @@
 #include <string>
 
 #include "support/counting_allocator.hpp"
+
 #include "support/failed_allocations.hpp"
 #include "support/fixture.hpp"
 
@@ -69,6 +70,88 @@ TEST_P(OutOfMemoryMovingRows, InACopy) {
   context host = context::cpu();
   const test_table input(host, mixed_input().host());
   fail_each_allocation([&](context& ctx) { return from_host(ctx, input.view()); });
+}
+
+using OutOfMemoryElsewhere = allocation_failure_test;
+INSTANTIATE_TEST_SUITE_P(, OutOfMemoryElsewhere, testing::ValuesIn(targets({strategy::automatic})), target_name);
+
+TEST_P(OutOfMemoryElsewhere, InAggregatesWithoutStates) {
+  const test_table input = upload({make_column("k", type_id::int32, random_ids(50, 5)),
+                                   make_column("v", type_id::int16, with_nulls(random_ids(50, 9, 2)), spread::dense)});
+  for (const aggregation& wanted : std::vector<aggregation>{{"a", "v", agg::nunique},
+                                                            {"a", "v", agg::median},
+                                                            {"a", "v", agg::cov, "v"},
+                                                            {"a", "v", agg::collect},
+                                                            {"a", "v", agg::top_k, {}, {}, 2}}) {
+    SCOPED_TRACE(to_string(wanted.function));
+
+    fail_allocations_in_turn(ctx().location(), {}, [&](context& failing) {
+      EXPECT_EQ(group_by(failing, input.view(), {"k"}, {wanted}).rows(), 5);
+    });
+  }
+}
+
+TEST_P(OutOfMemoryElsewhere, InJoins) {
+  const test_table input = mixed_input();
+  const table_view right = input.view().slice(0, 20);
+  for (const join_kind how : {join_kind::inner, join_kind::right, join_kind::anti}) {
+    fail_each_allocation([&](context& ctx) {
+      return join(ctx, input.view(), right, {"k"}, {"k"}, {.how = how, .order = join_order::left});
+    });
+  }
+  fail_allocations_in_turn(ctx().location(), {}, [&](context& failing) {
+    const join_index index(failing, right.select({"s"}));
+    EXPECT_EQ(index.probe(failing, input.view().select({"s"}), join_kind::semi).left.size() +
+                  join_size(failing, input.view().select({"s"}), right.select({"s"}), {join_kind::anti}),
+              300);
+    EXPECT_LT(index.unmatched_rows(failing).size(), 20);
+  });
+}
+
+TEST_P(OutOfMemoryElsewhere, InASortByANumberWithNulls) {
+  const test_table input = mixed_input();
+  fail_each_allocation([&](context& ctx) { return sort(ctx, input.view(), {{"k"}}); });
+}
+
+TEST_P(OutOfMemoryElsewhere, InTheStepsOfAQueryEngine) {
+  const test_table input = mixed_input();
+  const partial_aggregation steps(input.view(), {"s"}, {aggregate_of(agg::sum, "k"), aggregate_of(agg::last, "d")});
+  fail_each_allocation([&](context& ctx) { return hash_partition(ctx, input.view(), {"s"}, 7).rows; });
+  fail_each_allocation([&](context& ctx) { return group_ids(ctx, input.view()).keys; });
+  fail_each_allocation([&](context& ctx) {
+    const table states = steps.update(ctx, input.view());
+    return steps.finish(ctx, steps.merge(ctx, concat(ctx, {states, states})), group_order::sorted);
+  });
+}
+
+TEST_P(OutOfMemoryElsewhere, InStreamedOperators) {
+  const test_table input = mixed_input();
+  const table_view rows = input.view().select({"k", "s"}).slice(0, 16);
+  const tuning streamed{.chunk_rows = 6, .always_streams = true};
+  fail_each_allocation([&](context& ctx) { return group_by(ctx, rows, {"k"}, {row_count()}, group_order::sorted); },
+                       streamed);
+  fail_each_allocation([&](context& ctx) { return sort(ctx, rows, {{"s"}}); }, streamed);
+  fail_each_allocation(
+      [&](context& ctx) {
+        return join(ctx, rows, rows, {"k"}, {"k"}, {.how = join_kind::full, .order = join_order::left});
+      },
+      streamed);
+}
+
+TEST(Heap, HandsOutNoByteTwiceAndKeepsWhatIsWritten) {
+  context host = context::cpu();
+  random_source random(1);
+  std::vector<buffer> held(6);
+  for (int step = 0; step < 200; ++step) {
+    const auto at = static_cast<std::size_t>(random.below(std::ssize(held)));
+    for (std::size_t byte = 0; byte < held[at].size(); byte += 1'000'003)
+      ASSERT_EQ(held[at].data<char>()[byte], at + 1);
+    held[at] = {};
+    if (random.one_in(40)) default_allocator(device::cpu())->release_unused();
+    held[at] = host.allocate(random.below(30'000'000));
+    for (std::size_t byte = 0; byte < held[at].size(); byte += 1'000'003)
+      held[at].data<char>()[byte] = static_cast<char>(at + 1);
+  }
 }
 
 WARPKEY_SUITE_PER_BACKEND(Allocate);

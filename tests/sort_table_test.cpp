@@ -27,10 +27,6 @@ void expect_argsort(context& ctx, const test_table& input, const std::vector<sor
   }
 }
 
-sort_key random_key(random_source& random, const std::string& name) {
-  return {name, random.pick({direction::ascending, direction::descending}), random.pick({nulls::last, nulls::first})};
-}
-
 /// Each string has a tail of at most `tail` bytes from a few letters, which include NUL.
 host_column prefixed_strings(std::int64_t rows, const std::vector<std::string>& prefixes, std::int64_t tail) {
   random_source random(rows);
@@ -43,34 +39,6 @@ host_column prefixed_strings(std::int64_t rows, const std::vector<std::string>& 
     result.cells.push_back(random.one_in(50) ? cell{} : cell{text});
   }
   return result;
-}
-
-void check_random_case(context& ctx, std::int64_t seed, std::int64_t most_rows) {
-  SCOPED_TRACE("seed " + std::to_string(seed));
-  random_source random(seed);
-  const std::int64_t rows = random.below(random.pick<std::int64_t>({10, 300, most_rows}));
-  ctx.set_tuning({.first_strategy = random.pick({strategy::automatic, strategy::partitioned}),
-                  .local_memory_bytes = random.one_in(2) ? std::optional(small_pieces) : std::nullopt});
-
-  host_table columns;
-  std::vector<sort_key> by(random.pick({1, 1, 2, 2, 3, 6}));
-  for (sort_key& key : by) {
-    key = random_key(random, "k" + std::to_string(columns.size()));
-    const data_type& type = every_type()[random.below(std::ssize(every_type()))];
-    const std::int64_t values = random.pick({1, 2, 10, 100, 10'000});
-    numbers ids = random_ids(rows, values, random.next());
-    if (random.one_in(2)) {
-      const std::int64_t rarity = random.pick({1, 2, 10, 500});
-      ids = with_nulls(ids, rarity, random.next());
-    }
-    columns.push_back(
-        make_column(key.name, type, ids, random.pick({spread::dense, spread::moderate, spread::scattered})));
-    if (random.one_in(6)) {
-      columns.back().code_type = random.pick({type_id::int16, type_id::uint32, type_id::int64});
-    }
-  }
-  const test_table input(ctx, columns, random.pick({0, 0, 1, 37}));
-  expect_argsort(ctx, input, by, {random.one_in(3) ? std::optional(random.below(20)) : std::nullopt});
 }
 
 WARPKEY_SUITE_PER_BACKEND(SortTable);
@@ -194,12 +162,6 @@ TEST_P(SortTable, GivesIndicesOfTheContextsWidth) {
   expect_argsort(ctx(), input, {{"k"}}, {std::nullopt, 2});
 }
 
-TEST_P(SortTable, MatchesTheReferenceOnRandomCases) {
-  for (std::int64_t seed = 0; seed < 15 && !HasFailure(); ++seed) {
-    check_random_case(ctx(), seed, 9000);
-  }
-}
-
 TEST_P(SortTable, OrdersGroups) {
   const test_table input = upload({make_column("f", type_id::float64, with_nulls(random_ids(500, 20))),
                                    make_column("s", type_id::string, with_nulls(random_ids(500, 30, 2), 8, 3)),
@@ -250,12 +212,6 @@ TEST_P(LargeSortTable, ByStringsThatTieInTheirFirstWords) {
       upload({prefixed_strings(200'000, {"https://example.org/a/", "https://example.org/b/", "h"}, 12)});
   expect_argsort(ctx(), input, {{"k"}}, {std::nullopt, 10});
   expect_argsort(ctx(), input, {{"k", direction::descending, nulls::first}}, {10, 6000});
-}
-
-TEST_P(LargeSortTable, MatchesTheReferenceOnRandomCases) {
-  for (std::int64_t seed = 100; seed < 250 && !HasFailure(); ++seed) {
-    check_random_case(ctx(), seed, 30'000);
-  }
 }
 
 TEST_P(LargeSortTable, OrdersManyGroups) {

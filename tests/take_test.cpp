@@ -76,7 +76,9 @@ TEST_P(Take, GathersStringsOfEveryLengthAtEveryAlignment) {
 }
 
 TEST_P(Take, RepeatsALongStringOfAColumn) {
-  const test_table input = upload({{"s", type_id::string, {"a", std::string(100'000, 'x') + "y"}}});
+  std::string text(100'001, 'x');
+  text.back() = 'y';
+  const test_table input = upload({{"s", type_id::string, {"a", text}}});
   const numbers rows{1, 0, 1, 1};
   const test_table indices = upload({index_column(type_id::int32, rows)});
   const column taken = take(ctx(), input.view()["s"], indices.view()["indices"]);

@@ -14,39 +14,6 @@ using std::int64_t;
 
 WARPKEY_SUITE(Unique, targets({strategy::automatic, strategy::global, strategy::partitioned}));
 
-void expect_unique(context& ctx, const host_column& values) {
-  const auto is_before = [&](const cell& a, const cell& b) { return a && (!b || is_less(values.type, *a, *b)); };
-  std::map<cell, numbers, decltype(is_before)> groups(is_before);
-  for (int64_t row = 0; row < std::ssize(values.cells); ++row) groups[values.cells[row]].push_back(row);
-  numbers index;
-  numbers counts;
-  numbers inverse(values.cells.size());
-  for (const auto& [value, rows] : groups) {
-    for (const int64_t row : rows) inverse[row] = std::ssize(index);
-    index.push_back(rows.front());
-    counts.push_back(std::ssize(rows));
-  }
-
-  const test_table input(ctx, {values}, 2);
-  for (const int wanted : {0, 1, 2, 4, 7}) {
-    ctx.use_64_bit_indices(wanted == 7);
-    const unique_values found =
-        unique(ctx, input.view()["v"], {(wanted & 1) != 0, (wanted & 2) != 0, (wanted & 4) != 0});
-    const auto as_keys = [&](host_column own) {
-      for (cell& value : own.cells) value = canonical(values.type, value);
-      return own.cells;
-    };
-    EXPECT_TRUE(as_keys(download(ctx, found.values)) == as_keys(rows_of(values, index)));
-    const auto expect = [&](const std::optional<column>& actual, int bit, const numbers& expected) {
-      EXPECT_EQ(actual ? std::optional(download_numbers(ctx, *actual)) : std::nullopt,
-                (wanted & bit) != 0 ? std::optional(expected) : std::nullopt);
-    };
-    expect(found.index, 1, index);
-    expect(found.inverse, 2, inverse);
-    expect(found.counts, 4, counts);
-  }
-}
-
 TEST_P(Unique, OfEveryType) {
   for (const data_type& type : every_type()) {
     SCOPED_TRACE(to_string(type));

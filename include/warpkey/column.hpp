@@ -38,6 +38,13 @@ struct column_view {
   const void* offsets = nullptr;
   /// For views: the addresses of the buffers that they point into.
   const void* const* view_buffers = nullptr;
+  /// Where known, offsets and views are checked against these: the size of `data`, and the number and sizes of
+  /// `view_buffers`. The sizes are on the device.
+  std::optional<std::int64_t> data_bytes;
+  std::optional<std::int64_t> view_buffer_count;
+  const std::int64_t* view_buffer_sizes = nullptr;
+  /// Spares each call a pass over the offsets, views or dictionary codes. A `column` that has any sets it.
+  bool is_trusted = false;
   /// Makes this a dictionary column: `type` and `data` are then its integer codes.
   std::shared_ptr<const column_view> dictionary;
   /// Nested up to 32 deep. A struct's `offset` adds to those of its children.
@@ -56,6 +63,9 @@ struct column_view {
 
   /// Strings, with one more offset than rows.
   static column_view strings(std::span<const std::int32_t> offsets, const char* bytes,
+                             const std::uint8_t* validity = nullptr);
+
+  static column_view strings(std::span<const std::int32_t> offsets, std::span<const char> bytes,
                              const std::uint8_t* validity = nullptr);
 
   /// Lists, with one more offset than rows.
@@ -98,7 +108,7 @@ struct column_buffers {
   std::vector<child_column> children;
 };
 
-/// A column that owns its memory. It may outlive the context that made it.
+/// A column that owns its memory. It may outlive the context that made it. Its contents must be well formed.
 class column {
  public:
   column(data_type type, std::int64_t size, device location, column_buffers buffers);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "bindings.hpp"
+#include "core/type_info.hpp"
 #include "warpkey/copy.hpp"
 #include "warpkey/take.hpp"
 
@@ -28,14 +29,19 @@ const T* pointer_to(std::uintptr_t address) {
 region region_at(const void* memory, std::size_t bytes) { return {std::bit_cast<std::uintptr_t>(memory), bytes}; }
 
 held_column borrow_host_buffers(const data_type& type, std::int64_t size, std::int64_t offset, region validity,
-                                region offsets, region data, std::uintptr_t view_buffers, const held_column* dictionary,
+                                region offsets, region data, region view_buffers, const held_column* dictionary,
                                 const named_children& children, nb::object owner) {
   held_column held{.view = {type, size, pointer_to<void>(data.first), pointer_to<std::uint8_t>(validity.first)},
                    .bytes = {.validity = validity.second, .offsets = offsets.second, .data = data.second},
                    .owner = std::make_shared<nb::object>(std::move(owner))};
   held.view.offset = offset;
   held.view.offsets = pointer_to<void>(offsets.first);
-  held.view.view_buffers = pointer_to<const void*>(view_buffers);
+  held.view.data_bytes = data.second;
+  // The addresses, and then the sizes.
+  const std::size_t count = view_buffers.second / (2 * sizeof(std::int64_t));
+  held.view.view_buffers = pointer_to<const void*>(view_buffers.first);
+  held.view.view_buffer_count = count;
+  held.view.view_buffer_sizes = pointer_to<std::int64_t>(view_buffers.first) + count;
   held.view.location = device::cpu();
   if (dictionary != nullptr) {
     held.dictionary = std::make_shared<held_column>(*dictionary);
@@ -55,42 +61,9 @@ std::int64_t null_count(const held_column& held) {
 
 void bind_types(nb::module_& module) {
   nb::enum_<type_id> ids(module, "TypeId");
-  for (const auto& [name, id] : std::initializer_list<std::pair<const char*, type_id>>{
-           {"boolean", type_id::boolean},
-           {"boolean_byte", type_id::boolean_byte},
-           {"int8", type_id::int8},
-           {"int16", type_id::int16},
-           {"int32", type_id::int32},
-           {"int64", type_id::int64},
-           {"uint8", type_id::uint8},
-           {"uint16", type_id::uint16},
-           {"uint32", type_id::uint32},
-           {"uint64", type_id::uint64},
-           {"float16", type_id::float16},
-           {"float32", type_id::float32},
-           {"float64", type_id::float64},
-           {"date32", type_id::date32},
-           {"date64", type_id::date64},
-           {"time32", type_id::time32},
-           {"time64", type_id::time64},
-           {"timestamp", type_id::timestamp},
-           {"duration", type_id::duration},
-           {"decimal32", type_id::decimal32},
-           {"decimal64", type_id::decimal64},
-           {"decimal128", type_id::decimal128},
-           {"decimal256", type_id::decimal256},
-           {"string", type_id::string},
-           {"large_string", type_id::large_string},
-           {"string_view", type_id::string_view},
-           {"binary", type_id::binary},
-           {"large_binary", type_id::large_binary},
-           {"binary_view", type_id::binary_view},
-           {"fixed_binary", type_id::fixed_binary},
-           {"list", type_id::list},
-           {"large_list", type_id::large_list},
-           {"struct", type_id::structure},
-       }) {
-    ids.value(name, id);
+  for (int number = 0; number <= static_cast<int>(type_id::structure); ++number) {
+    const auto id = static_cast<type_id>(number);
+    ids.value(std::string(detail::info_of(id).name).c_str(), id);
   }
 
   nb::enum_<time_unit>(module, "TimeUnit")

@@ -116,10 +116,8 @@ void bind_group_by(nb::module_& module) {
       .value("sorted", group_order::sorted);
 
   nb::enum_<agg> functions(module, "Agg");
-  for (const agg function :
-       {agg::count,   agg::sum,    agg::product,  agg::min,   agg::max,  agg::argmin,  agg::argmax,
-        agg::mean,    agg::var,    agg::std,      agg::first, agg::last, agg::any,     agg::all,
-        agg::nunique, agg::median, agg::quantile, agg::cov,   agg::corr, agg::collect, agg::top_k}) {
+  for (int number = 0; number <= static_cast<int>(agg::top_k); ++number) {
+    const auto function = static_cast<agg>(number);
     functions.value(std::string(to_string(function)).c_str(), function);
   }
 

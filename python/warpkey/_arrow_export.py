@@ -9,7 +9,7 @@ from ._native import Column, TypeId
 
 def export_arrow(column: Column, logical: pa.DataType | None) -> pa.Array:
     if column.type.id in (TypeId.string_view, TypeId.binary_view):
-        # The sizes of the buffers behind borrowed views are not kept; a copy has none.
+        # A copy has no view buffers, which only their owner could hand on.
         column = column.copy_to(CPU)
     return _as_type(column, exported_type(column, logical))
 

@@ -77,7 +77,7 @@ def _borrow_buffers(
     validity, *buffers = array.buffers()[: array.type.num_buffers if type_.id in NESTED else None]
     offsets = _aligned(buffers.pop(0), type_.offset_width) if type_.offset_width else None
     data = _aligned(buffers.pop(0), type_.byte_width) if buffers else None
-    view_buffers = np.array([_region(buffer)[0] for buffer in buffers], np.uintp) if buffers else None
+    view_buffers = pa.py_buffer(np.array([*zip(*map(_region, buffers), strict=True)], np.uintp)) if buffers else None
     return _native.Column.borrow_host_buffers(
         type_,
         len(array),
@@ -85,7 +85,7 @@ def _borrow_buffers(
         _region(validity if array.null_count else None),
         _region(offsets),
         _region(data),
-        0 if view_buffers is None else view_buffers.ctypes.data,
+        _region(view_buffers),
         dictionary,
         children,
         (array, offsets, data, view_buffers),

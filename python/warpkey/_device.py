@@ -19,7 +19,7 @@ def device_name(device: str) -> str:
 
 
 def empty_cache(device: str = "cuda") -> None:
-    """Give back the GPU memory that Warpkey keeps for later calls, so that other processes can have it."""
+    """Give back the memory that Warpkey keeps on a device for later calls, so that other processes can have it."""
     _native.empty_cache(parse_device(device))
 
 

@@ -131,7 +131,7 @@ class Column:
         validity: tuple[int, int],
         offsets: tuple[int, int],
         data: tuple[int, int],
-        view_buffers: int,
+        view_buffers: tuple[int, int],
         dictionary: Column | None,
         children: list[tuple[str, Column]],
         owner: object,

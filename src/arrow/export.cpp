@@ -51,7 +51,7 @@ struct node {
   }
 };
 
-/// Arrow has no byte booleans, and its views need the sizes of their buffers, which ours do not keep.
+/// Arrow has no byte booleans, and its views need the sizes of their buffers, which ours may lack.
 shared_column in_arrow_layout(backend& device, const shared_column& given) {
   const column_view& values = given.view;
   const column_ref source = ref_of(values);

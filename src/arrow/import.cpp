@@ -64,10 +64,19 @@ class taken_array {
     if (has_offsets) values.offsets = array.buffers[1];
     if (!is_nested(values.type)) values.data = array.buffers[buffers - 1];
     if (has_views) {
-      // The list is in host memory, and ends with a buffer of sizes.
-      const buffer& list = view_buffers_.emplace_back(device.allocate<const void*>(array.n_buffers - buffers - 1));
-      device.upload(list.data(), static_cast<const void*>(array.buffers + buffers), list.size());
-      values.view_buffers = list.data<const void*>();
+      // The list is in host memory, and ends with the buffers' sizes, which even a GPU's array may keep there.
+      const i64 count = array.n_buffers - buffers - 1;
+      const auto uploaded = [&](const void* words) {
+        const buffer& copy = view_buffers_.emplace_back(device.allocate<i64>(count));
+        device.upload(copy.data(), words, copy.size());
+        return static_cast<const void*>(copy.data());
+      };
+      const void* const sizes = array.buffers[array.n_buffers - 1];
+      values.view_buffers =
+          static_cast<const void* const*>(uploaded(static_cast<const void*>(array.buffers + buffers)));
+      values.view_buffer_count = count;
+      if (sizes != nullptr)
+        values.view_buffer_sizes = static_cast<const i64*>(device.can_read(sizes) ? sizes : uploaded(sizes));
     }
     if (array.dictionary != nullptr)
       values.dictionary =

@@ -165,6 +165,8 @@ class backend {
 namespace cpu {
 std::unique_ptr<backend> make_backend(int threads, std::shared_ptr<allocator> memory);
 std::shared_ptr<allocator> heap_allocator();
+/// What it keeps for later.
+i64 spare_heap_bytes();
 int threads_of(const backend& device);
 /// What the system and the control group can give without swapping.
 i64 free_host_bytes();

@@ -16,6 +16,13 @@ column_view column_view::strings(std::span<const std::int32_t> offsets, const ch
   return view;
 }
 
+column_view column_view::strings(std::span<const std::int32_t> offsets, std::span<const char> bytes,
+                                 const std::uint8_t* validity) {
+  column_view view = strings(offsets, bytes.data(), validity);
+  view.data_bytes = std::ssize(bytes);
+  return view;
+}
+
 column_view column_view::lists(std::span<const std::int32_t> offsets, column_view elements,
                                const std::uint8_t* validity) {
   column_view view = strings(offsets, nullptr, validity);
@@ -63,6 +70,7 @@ column_view column::view() const {
   column_view result(type_, size_, buffers_.data.data(), buffers_.validity.data<std::uint8_t>());
   result.offsets = buffers_.offsets.data();
   result.location = location_;
+  result.is_trusted = result.offsets != nullptr || buffers_.dictionary;
   if (buffers_.dictionary) result.dictionary = std::make_shared<column_view>(buffers_.dictionary->view());
   for (const child_column& child : buffers_.children) result.children.emplace_back(child.name, child.values->view());
   return result;

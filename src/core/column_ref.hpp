@@ -15,6 +15,8 @@ enum class layout : u8 { fixed, bits, offsets32, offsets64, views, ranges, row_n
 
 enum class value_kind : u8 { unsigned_integer, signed_integer, floating, boolean, bytes, row_number };
 
+inline constexpr i32 longest_inline_view = 12;
+
 struct byte_range {
   const u8* first;
   i64 size;
@@ -73,7 +75,7 @@ struct column_ref {
     const u8* address = data + (row * stride);
     if (form == layout::fixed) return {address, width};
     if (form == layout::ranges) return {bits_as<const u8*>(load<u64>(address)), load<long long>(address + 8)};
-    constexpr i32 longest_inline_view = 12;
+
     const i32 size = load<i32>(address);
     if (size <= longest_inline_view) return {address + 4, size};
     const u64 buffer = load<u64>(index + (i64{8} * load<i32>(address + 8)));
@@ -85,7 +87,8 @@ struct column_ref {
   [[nodiscard]] WK_PORTABLE byte_range between(i64 row) const {
     const u8* entry = index + (row * sizeof(Offset));
     const auto begin = load<Offset>(entry);
-    return {data + begin, load<Offset>(entry + sizeof(Offset)) - begin};
+    // Lists have offsets but no data, to which a pointer may not be added.
+    return {bits_as<const u8*>(bits_as<u64>(data) + begin), load<Offset>(entry + sizeof(Offset)) - begin};
   }
 
   template <class Tile>

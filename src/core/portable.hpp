@@ -64,6 +64,20 @@ WK_PORTABLE int bits_in(Word word) {
   }
 }
 
+/// The first position in [begin, end) that is not `is_before`, which holds for a prefix.
+template <class Test>
+WK_PORTABLE i64 end_of_prefix(i64 begin, i64 end, Test is_before) {
+  while (begin < end) {
+    const i64 middle = begin + ((end - begin) / 2);
+    if (is_before(middle)) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
 /// Reads column data. On the host it may be unaligned; on a GPU validation has checked that it is not.
 template <class T>
 WK_PORTABLE T load(const void* address) {

@@ -21,7 +21,10 @@ void scatter_operand(const column_ref& from, const column_ref& to, const row_til
   if (to.data != nullptr) {
     u64 values[row_tile::items];
     from.load_raw(rows, values);
-    rows.each([&](int item) { store_word(const_cast<u8*>(to.data), places[item], to.width, values[item]); });
+    rows.each([&, data = const_cast<u8*>(to.data), width = to.width](int item) {
+      store_word(data, places[item], width, values[item]);
+      prefetch_next_line(data + (u64{places[item]} * width));
+    });
   }
   if (to.validity != nullptr) {
     rows.each([&](int item) { const_cast<u8*>(to.validity)[places[item]] = from.is_valid(rows.row(item)); });
@@ -53,7 +56,8 @@ class aggregation {
   using word = typename Keys::word;
 
   [[nodiscard]] i64 table_bytes() const {
-    return job_.estimate.groups * static_cast<i64>((5 * sizeof(word)) + (sizeof(u64) * job_.program.word_count));
+    return job_.estimate.groups *
+           static_cast<i64>(sizeof(word) + (5 * sizeof(u32)) + (sizeof(u64) * job_.program.word_count));
   }
 
   [[nodiscard]] i64 thread_cache_bytes() const {
@@ -110,7 +114,7 @@ class aggregation {
   std::vector<group_list> by_pieces() {
     const auto pieces = static_cast<u32>(std::clamp(divide_up(2 * table_bytes(), thread_cache_bytes()),
                                                     std::min(most_pieces, 4 * shares_), most_pieces));
-    const auto piece_of = [&](word key) { return scale_hash(keys_.hash(key), pieces); };
+    const auto piece_of = [&](const word& key) { return scale_hash(keys_.hash(key), pieces); };
 
     std::vector<u32> cursors(shares_ * pieces);
     run_jobs(threads_, shares_, [&](i64 share, int /*thread*/) {
@@ -131,6 +135,7 @@ class aggregation {
         rows.each([&](int item) {
           places[item] = next[piece_of(keys[item])]++;
           moved_keys[places[item]] = keys[item];
+          prefetch_next_line(moved_keys + places[item]);
         });
         for (int number = 0; number < job_.program.operand_count; ++number) {
           scatter_operand(job_.program.operands[number], moved.program.operands[number], rows, places);
@@ -190,7 +195,9 @@ std::optional<groups> aggregate(backend& device, int threads, const aggregate_jo
     case key_width::bits32: return run(packed_keys<u32>{job.keys.packed, hash});
     case key_width::bits64: return run(packed_keys<u64>{job.keys.packed, hash});
     case key_width::bits128: return run(packed_keys<u128>{job.keys.packed, hash});
-    default: return run(wide_keys{*job.wide, hash.is_constant()});
+    default:
+      return job.wide->is_one_text() ? run(text_keys{job.wide->part(0), hash.is_constant()})
+                                     : run(wide_keys{*job.wide, hash.is_constant()});
   }
 }
 

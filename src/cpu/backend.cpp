@@ -28,6 +28,9 @@ void run_range(const Task task, row_range range) {
       store_word(task.bitmap, first / 64, 8, bits);
     }
   } else {
+    if constexpr (requires { task.try_range(range.begin, range.end); }) {
+      if (task.try_range(range.begin, range.end)) return;
+    }
     for (i64 item = range.begin; item < range.end; ++item) {
       if constexpr (requires { task.first_address(item); }) {
         if (item + lookahead < range.end) __builtin_prefetch(task.first_address(item + lookahead));
@@ -39,14 +42,13 @@ void run_range(const Task task, row_range range) {
 
 /// Short strings are commonest, and quicker without a call.
 void copy_text(byte_range text, u8* target) {
-  const auto copy_ends = [&]<class Word>(Word /*zero*/) {
-    memcpy(target, text.first, sizeof(Word));
-    memcpy(target + text.size - sizeof(Word), text.first + text.size - sizeof(Word), sizeof(Word));
-  };
-  if (text.size < 4 || text.size > 16) {
+  const auto copy_word = [&](i64 at, std::size_t bytes) { memcpy(target + at, text.first + at, bytes); };
+  if (text.size < 4 || text.size > 32) {
     std::copy_n(text.first, text.size, target);
+  } else if (text.size < 8) {
+    for (const i64 at : {i64{0}, text.size - 4}) copy_word(at, 4);
   } else {
-    text.size < 8 ? copy_ends(u32{}) : copy_ends(u64{});
+    for (i64 at = 0; at < 32; at += 8) copy_word(std::min(at, text.size - 8), 8);
   }
 }
 
@@ -61,6 +63,7 @@ void gather_tile(const text_job job, i64 tile) {
     job.tiles[tile] = bytes;
     return;
   }
+  for (i64 at = 0; at < count; ++at) __builtin_prefetch(texts[at].first);
   i64 start = job.tiles[tile];
   if (tile == 0) store_word(job.offsets, 0, job.offset_width, 0);
   for (i64 at = 0; at < count; ++at) {

@@ -16,4 +16,7 @@ inline std::vector<u32> counts_to_cursors(std::vector<u32>& counts, u32 pieces) 
   return starts;
 }
 
+/// For a scatter: the processor's own prefetching follows far fewer streams than there are pieces.
+inline void prefetch_next_line(const void* written) { __builtin_prefetch(static_cast<const u8*>(written) + 64, 1); }
+
 }  // namespace warpkey::detail::cpu

@@ -17,10 +17,12 @@ std::optional<i64> number_in(const std::string& path, const std::string& label =
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
-/// The cache of files does not count as used, since it gives way.
+/// The cache of files and the heap's spare blocks do not count as used, since they give way.
 i64 left_in_group(const std::string& folder, const char* limit_file, const char* used_label) {
   const std::optional<i64> limit = number_in(folder + limit_file);
-  return limit ? *limit - number_in(folder + "/memory.stat", used_label).value_or(0) : INT64_MAX;
+  return limit ? *limit -
+                     std::max<i64>(number_in(folder + "/memory.stat", used_label).value_or(0) - spare_heap_bytes(), 0)
+               : INT64_MAX;
 }
 
 }  // namespace

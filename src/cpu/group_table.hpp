@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <bit>
 #include <memory>
+#include <span>
 #include <utility>
 
+#include "cpu/group_keys.hpp"
 #include "states/job.hpp"
 #include "states/update.hpp"
 
 namespace warpkey::detail::cpu {
-
-using row_tile = tile<64, 1>;
 
 struct plain_memory {
   static constexpr bool is_plain = true;
@@ -36,41 +36,6 @@ struct plain_memory {
   static void combine(Operation /*operation*/, u64* word, u64 value) {
     *word = Operation::apply(*word, value);
   }
-};
-
-template <class Word>
-struct packed_keys {
-  using word = Word;
-
-  const packed_key& source;
-  hasher hash;
-
-  bool load(const row_tile& rows, word (&keys)[row_tile::items]) const { return source.load(rows, keys); }
-
-  [[nodiscard]] bool equal(word a, word b) const { return a == b; }
-
-  void write(void* output, i64 group, word key) const { static_cast<word*>(output)[group] = key; }
-};
-
-/// A word is a hash above a row number.
-struct wide_keys {
-  using word = u64;
-
-  const wide_key& source;
-  bool is_constant;
-
-  bool load(const row_tile& rows, word (&keys)[row_tile::items]) const {
-    rows.each([&](int item) { keys[item] = (is_constant ? 0 : source.hash(rows.row(item)) << 32) | rows.row(item); });
-    return true;
-  }
-
-  [[nodiscard]] static u32 hash(word key) { return static_cast<u32>(key >> 32); }
-
-  [[nodiscard]] bool equal(word a, word b) const {
-    return hash(a) == hash(b) && source.equal(static_cast<u32>(a), static_cast<u32>(b));
-  }
-
-  static void write(void* output, i64 group, word key) { static_cast<u32*>(output)[group] = static_cast<u32>(key); }
 };
 
 /// Groups in order of arrival: their keys, and their states side by side.
@@ -116,12 +81,6 @@ class group_table {
   group_list release() && { return std::move(list_); }
 
  private:
-  /// Groups are numbered from 1 here, so that cleared memory is empty.
-  struct slot {
-    word key;
-    u32 group;
-  };
-
   struct tile_groups {
     u64* states;
     u64 words;
@@ -142,34 +101,40 @@ class group_table {
 
   void find_groups(const word* keys, const row_tile& rows, u32* numbers) {
     if (list_.count + rows.count > room_) reserve(2 * room_);
+    auto* slots = slots_.data<u32>();
     if (domain_ != 0) {
-      auto* groups = slots_.data<u32>();
       rows.each([&](int item) {
-        u32& group = groups[static_cast<u32>(keys[item])];
+        u32& group = slots[load<u32>(keys + item)];
         if (group == 0) group = append(keys[item]);
         numbers[item] = group - 1;
       });
       return;
     }
-    auto* slots = slots_.data<slot>();
+    // The keys that are in their first slots are found without a branch.
     const u32 mask = slot_mask_;
+    const word* known = list_.keys.data<word>();
+    u32 homes[row_tile::items];
+    u8 missed[row_tile::items];
+    int misses = 0;
+    rows.each([&](int item) { numbers[item] = slots[homes[item] = home(keys[item])]; });
     rows.each([&](int item) {
-      numbers[item] = home(keys[item]);
-      __builtin_prefetch(slots + numbers[item]);
+      // An empty slot leads to the first group, which is as good a candidate as any.
+      numbers[item] -= numbers[item] != 0;
+      missed[misses] = item;
+      misses += list_.count == 0 || !keys_.equal(known[numbers[item]], keys[item]);
     });
-    rows.each([&](int item) {
-      const word key = keys[item];
-      u32 at = numbers[item];
-      while (slots[at].group != 0 && !keys_.equal(slots[at].key, key)) at = (at + 1) & mask;
-      if (slots[at].group == 0) slots[at] = {key, append(key)};
-      numbers[item] = slots[at].group - 1;
-    });
+    for (const u8 item : std::span(missed, misses)) {
+      u32 at = homes[item];
+      while (slots[at] != 0 && !keys_.equal(known[slots[at] - 1], keys[item])) at = (at + 1) & mask;
+      if (slots[at] == 0) slots[at] = append(keys[item]);
+      numbers[item] = slots[at] - 1;
+    }
   }
 
   /// Pieces are chosen by a hash's top bits, so slots are chosen by the others.
-  [[nodiscard]] u32 home(word key) const { return keys_.hash(key) & slot_mask_; }
+  [[nodiscard]] u32 home(const word& key) const { return keys_.hash(key) & slot_mask_; }
 
-  u32 append(word key) {
+  u32 append(const word& key) {
     list_.keys.data<word>()[list_.count] = key;
     u64* states = list_.states.data<u64>() + (list_.count * program_.word_count);
     for (int number = 0; number < program_.word_count; ++number) states[number] = program_.identities[number];
@@ -197,19 +162,18 @@ class group_table {
       return;
     }
     // A sparse table spares mispredicted branches, for as long as it stays in the nearest caches.
-    constexpr u64 sparse_slots = 8192;
+    constexpr u64 sparse_slots = 1 << 16;
     const auto wanted = static_cast<u64>(groups);
     const u64 slot_count =
-        std::min(1ULL << 32, std::bit_ceil(std::max(2 * wanted, std::min(16 * wanted, sparse_slots))));
+        std::min(1ULL << 32, std::bit_ceil(std::max(3 * wanted, std::min(16 * wanted, sparse_slots))));
     slots_ = {};
-    slots_ = cleared(slot_count * sizeof(slot));
+    slots_ = cleared(slot_count * sizeof(u32));
     slot_mask_ = static_cast<u32>(slot_count - 1);
-    auto* slots = slots_.data<slot>();
+    auto* slots = slots_.data<u32>();
     for (i64 group = 0; group < list_.count; ++group) {
-      const word key = list_.keys.data<word>()[group];
-      u32 at = home(key);
-      while (slots[at].group != 0) at = (at + 1) & slot_mask_;
-      slots[at] = {key, static_cast<u32>(group + 1)};
+      u32 at = home(list_.keys.data<word>()[group]);
+      while (slots[at] != 0) at = (at + 1) & slot_mask_;
+      slots[at] = static_cast<u32>(group + 1);
     }
   }
 
@@ -219,6 +183,7 @@ class group_table {
   u32 domain_;
   group_list list_;
   i64 room_ = 0;
+  /// Groups are numbered from 1 here, so that cleared memory is empty.
   buffer slots_;
   u32 slot_mask_ = 0;
 };

@@ -36,9 +36,9 @@ u32 piece_bits(const cuda_backend& device, const aggregate_job& job) {
   return std::max(to_fit, std::min(to_spread, bits_to_count(job.rows / fewest_piece_rows)));
 }
 
-/// Aggregates the pieces that did not fit in one global table, and appends its groups to `result`.
+/// Aggregates the pieces that did not fit in one global table, and appends its groups to the output.
 std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& job, const partitioner& rows,
-                                   const row_segment* segments, const groups& result, i64 capacity) {
+                                   const row_segment* segments, const output_range& output) {
   const step_status status = device.read(rows.status());
   const key_plan keys = key_plan::of_words(rows.moved().keys.data(), job.keys.width);
   const i64 guess = std::min<i64>(status.deferred_rows, i64{status.deferred_pieces} * piece_slots(device, job));
@@ -46,86 +46,57 @@ std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& jo
                      {guess, guess, true, true}, job.wants_keys};
   for (;; raise_estimate(device, rest, 16 * rest.estimate.groups)) {
     const step_outcome emitted =
-        table_pass(device, rest, false)
-            .run_segments({result, status.groups, capacity}, segments, status.deferred_segments);
+        table_pass(device, rest, false).run_segments(output, segments, status.deferred_segments);
     if (emitted.is_outside_plan) return std::nullopt;
     if (!emitted.has_overflowed) return emitted.groups;
   }
 }
 
-std::optional<groups> aggregate_in_pieces(cuda_backend& device, const aggregate_job& job, u32 bits) {
-  const auto split = split_by_hash(device, job, hasher::use::pieces, bits);
-  if (!split) return std::nullopt;
-  const partitioner& rows = *split;
+/// Appends to the output, and returns the number of groups, even of those that had no room. Empty where a key is
+/// outside the plan.
+std::optional<i64> append_pieces(cuda_backend& device, const aggregate_job& job, const partitioner& rows,
+                                 const output_range& output) {
   const buffer deferred = device.allocate<row_segment>((job.rows / deferred_segment_rows) + rows.pieces());
   // One block takes a whole piece, so a long one would hold up the rest.
   const auto most_rows = static_cast<u32>(std::max<i64>(32768, 2 * job.rows / rows.pieces()));
-
-  for (i64 capacity = output_capacity(job);; ++device.report.retries) {
-    groups result = allocate_groups(device, capacity, job);
-    launch_pieces(device.kernels, job.keys.word_bytes(),
-                  {.keys = rows.moved().keys.data(),
-                   .program = rows.moved().program,
-                   .starts = rows.starts(),
-                   .pieces = rows.pieces(),
-                   .table = shared_shape::of(piece_slots(device, job), 1, 64),
-                   .most_rows = most_rows,
-                   .hash = hasher(hasher::use::table, device.overrides.constant_hash),
-                   .output = output_range{result, 0, capacity}.for_kernel(device, job.keys.word_bytes(), rows.status()),
-                   .deferred = deferred.data<row_segment>()});
-    const step_outcome outcome = await_outcome(device);
-    result.count = outcome.groups;
-    if (outcome.has_deferred) {
-      const auto more = finish_deferred(device, job, rows, deferred.data<row_segment>(), result, capacity);
-      if (!more) return std::nullopt;
-      result.count += *more;
-    }
-    if (fits_output(job, result.count, capacity)) return result;
-    capacity = result.count;
-    device.clear(rows.status(), sizeof(step_status));
-  }
+  launch_pieces(device.kernels, job.keys.word_bytes(),
+                {.keys = rows.moved().keys.data(),
+                 .program = rows.moved().program,
+                 .starts = rows.starts(),
+                 .pieces = rows.pieces(),
+                 .table = shared_shape::of(piece_slots(device, job), 1, 64),
+                 .most_rows = most_rows,
+                 .hash = hasher(hasher::use::table, device.overrides.constant_hash),
+                 .output = output.for_kernel(device, job.keys.word_bytes(), rows.status()),
+                 .deferred = deferred.data<row_segment>()});
+  const step_outcome outcome = await_outcome(device);
+  if (!outcome.has_deferred) return outcome.groups;
+  const auto more = finish_deferred(device, job, rows, deferred.data<row_segment>(),
+                                    {output.arrays, output.first + outcome.groups, output.capacity});
+  return more ? std::optional(outcome.groups + *more) : std::nullopt;
 }
 
-groups concatenate(cuda_backend& device, const aggregate_job& job, const std::vector<groups>& parts) {
+/// For more pieces than one histogram holds: the rows are in parts that share no key, and each is split in turn.
+std::optional<i64> append_parts(cuda_backend& device, const aggregate_job& job, const partitioner& parts, u32 bits,
+                                const output_range& output) {
+  std::vector<u32> starts(parts.pieces() + 1);
+  device.download(starts.data(), parts.starts(), starts.size() * sizeof(u32));
   i64 total = 0;
-  for (const groups& part : parts) total += part.count;
-  groups whole = allocate_groups(device, total, job);
-  for (const groups& part : parts) {
-    const auto append = [&](const buffer& target, const buffer& source, i64 width) {
-      device.copy(target.data() + (whole.count * width), source.data(), part.count * width);
-    };
-    if (job.wants_keys) append(whole.keys, part.keys, job.keys.word_bytes());
-    for (std::size_t word = 0; word < whole.words.size(); ++word) append(whole.words[word], part.words[word], 8);
-    whole.count += part.count;
-  }
-  return whole;
-}
-
-/// For more pieces than one histogram holds: splits the rows into parts that share no key, and does each in turn.
-std::optional<std::vector<groups>> aggregate_parts(cuda_backend& device, const aggregate_job& job, u32 part_bits,
-                                                   u32 bits) {
-  const auto split = split_by_hash(device, job, hasher::use::parts, part_bits);
-  if (!split) return std::nullopt;
-  const partitioner& rows = *split;
-  std::vector<u32> starts(rows.pieces() + 1);
-  device.download(starts.data(), rows.starts(), starts.size() * sizeof(u32));
-
-  std::vector<groups> parts;
-  for (u32 part = 0; part < rows.pieces(); ++part) {
+  for (u32 part = 0; part < parts.pieces(); ++part) {
     const i64 count = starts[part + 1] - starts[part];
     if (count == 0) continue;
     const key_plan keys =
-        key_plan::of_words(rows.moved().keys.data() + (i64{starts[part]} * job.keys.word_bytes()), job.keys.width);
-    state_program program = rows.moved().program.from_row(starts[part]);
+        key_plan::of_words(parts.moved().keys.data() + (i64{starts[part]} * job.keys.word_bytes()), job.keys.width);
+    state_program program = parts.moved().program.from_row(starts[part]);
     // Row numbers have moved as values, so they need no new origin.
     program.first_row = job.program.first_row;
-    group_estimate estimate = job.estimate;
-    estimate.groups = estimate.most = std::min(count, (estimate.most >> part_bits) * 17 / 16);
-    auto found = aggregate_in_pieces(device, {count, keys, nullptr, program, estimate, job.wants_keys}, bits);
+    const aggregate_job own{count, keys, nullptr, program, job.estimate, job.wants_keys};
+    const auto rows = split_by_hash(device, own, hasher::use::pieces, bits);
+    const auto found = rows ? append_pieces(device, own, *rows, {output.arrays, total, output.capacity}) : std::nullopt;
     if (!found) return std::nullopt;
-    parts.push_back(std::move(*found));
+    total += *found;
   }
-  return parts;
+  return total;
 }
 
 }  // namespace
@@ -135,13 +106,24 @@ std::optional<groups> aggregate_by_pieces(cuda_backend& device, const aggregate_
   const u32 most = most_histogram_bits(device);
   // The pieces have a margin, which is worth giving up to save a pass.
   const bool likely_fits = job.estimate.groups <= (i64{piece_slots(device, job)} << most) / 2;
-  if (wanted <= most || (likely_fits && wanted == most + 1))
-    return aggregate_in_pieces(device, job, std::min(wanted, most));
+  const bool is_whole = wanted <= most || (likely_fits && wanted == most + 1);
   // With eight parts or more, the copies of one part add little to the memory in use.
-  const auto part_bits = std::clamp<u32>(wanted - most, 3, most_fanout_bits);
-  const auto parts = aggregate_parts(device, job, part_bits, std::min(most, wanted - part_bits));
-  if (!parts) return std::nullopt;
-  return concatenate(device, job, *parts);
+  const u32 part_bits = is_whole ? 0 : std::clamp<u32>(wanted - most, 3, most_fanout_bits);
+  const u32 bits = std::min(most, wanted - part_bits);
+  const auto rows =
+      split_by_hash(device, job, is_whole ? hasher::use::pieces : hasher::use::parts, is_whole ? bits : part_bits);
+  if (!rows) return std::nullopt;
+  for (i64 capacity = output_capacity(job);; ++device.report.retries) {
+    groups result = allocate_groups(device, capacity, job);
+    const output_range output{result, 0, capacity};
+    const auto count =
+        is_whole ? append_pieces(device, job, *rows, output) : append_parts(device, job, *rows, bits, output);
+    if (!count) return std::nullopt;
+    result.count = *count;
+    if (fits_output(job, result.count, capacity)) return result;
+    capacity = result.count;
+    device.clear(rows->status(), sizeof(step_status));
+  }
 }
 
 }  // namespace warpkey::detail::cuda

@@ -69,7 +69,8 @@ void partitioner::scatter(const router& route, u32 earlier_bits, u32 bits, u32* 
 }
 
 bool partitioner::split(const router& route, bool is_checked, u32 most_rows) {
-  const u32 fine_bits = bits_ > most_fanout_bits ? (bits_ + 1) / 2 : 0;
+  // A linear map may leave the last pieces empty, which narrows only the first pass.
+  const u32 fine_bits = bits_ > most_fanout_bits ? (bits_ + (route.kind == routing::linear ? 0 : 1)) / 2 : 0;
   const u32 coarse_bits = bits_ - fine_bits;
   launch_histogram(device_.kernels, word_bytes_, {keys_, route, pieces(), rows_, counts_, status()});
   lay_out(counts_, coarse_bits, fine_bits, most_rows, is_checked ? device_.mail.expect_signals(1) : nullptr);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "cuda/partitioner.hpp"
 #include "tasks/task.hpp"
@@ -88,10 +89,16 @@ class sorter {
     const u128 largest = ~u128{0} >> (128 - (8 * job_.word_bytes));
     const auto map = linear_map::between(seen->low - std::min(margin, seen->low),
                                          seen->high + std::min(margin, largest - seen->high));
-    partitioner rows = rows_in(bits);
-    if (!rows.split({.kind = routing::linear, .order = job_.order, .map = map}, true, piece_rows_)) return false;
-    finish(rows, {.piece_bits = bits, .has_map = true, .map = map});
-    return true;
+    const auto try_share = [&](double share) {
+      partitioner rows = rows_in(bits);
+      const linear_map used = map.squeezed(share);
+      if (!rows.split({.kind = routing::linear, .order = job_.order, .map = used}, true, piece_rows_)) return false;
+      finish(rows, {.piece_bits = bits, .has_map = true, .map = used});
+      return true;
+    };
+    // Fewer and fuller pieces are quicker, unless repeated keys make one overflow.
+    const double share = std::ldexp(static_cast<double>(job_.rows), -static_cast<int>(bits)) / (0.8 * piece_rows_);
+    return (share < 0.9 && job_.rows > 1 << 22 && try_share(share)) || try_share(1);
   }
 
   /// For pieces that a sample cuts. With 64 samples to a piece, one in a hundred million is 1.84 times the mean.

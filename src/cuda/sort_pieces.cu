@@ -141,7 +141,7 @@ class piece_sorter {
   }
 
   [[nodiscard]] __device__ __forceinline__ linear_map map_of_ties() const {
-    const code_range<u32> ties = block_range(ties_, rows_.all(), staged_ties());
+    const code_range<u32> ties = block_range(ties_, rows_.all(), reinterpret_cast<u32*>(staged_buckets()));
     return linear_map::between(ties.low, ties.high);
   }
 
@@ -154,18 +154,22 @@ class piece_sorter {
     });
     __syncthreads();
     u32 differs = 0;
-    each_row([&](int item) { differs |= u32{staged_codes()[*bounds_of(item)] != codes_[item]} << item; });
+    const bool has_ties_in_codes = !HasTies && sizeof(Word) > 4 && job_.has_ties_in_words;
+    const Word key_bits = ~Word{has_ties_in_codes ? ~0U : 0};
+    each_row(
+        [&](int item) { differs |= u32{((staged_codes()[*bounds_of(item)] ^ codes_[item]) & key_bits) != 0} << item; });
     __syncthreads();
     each_item<items>(differs, [&](int item) { atomicOr(bounds_of(item), is_mixed); });
-    linear_map by_tie;
-    if constexpr (HasTies) by_tie = map_of_ties();
+    const bool goes_by_ties = HasTies || has_ties_in_codes;
+    if (has_ties_in_codes) each_row([&](int item) { ties_[item] = static_cast<u32>(codes_[item]); });
+    const linear_map by_tie = goes_by_ties ? map_of_ties() : linear_map();
     __syncthreads();
     const u32 per_row = ~0U / count_;
     each_row([&](int item) {
       const u32* bounds = bounds_of(item);
       const u32 start = bounds[0] & ~is_mixed;
       const u32 within =
-          HasTies ? scale_hash(by_tie(ties_[item]), (bounds[1] & ~is_mixed) - start) : places_[item] & 0xffff;
+          goes_by_ties ? scale_hash(by_tie(ties_[item]), (bounds[1] & ~is_mixed) - start) : places_[item] & 0xffff;
       places_[item] = scale_hash((bounds[0] == start ? start + within : start) * per_row, buckets);
     });
     __syncthreads();

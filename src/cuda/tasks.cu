@@ -23,6 +23,16 @@ __global__ void __launch_bounds__(task_threads) run_task(const __grid_constant__
       const u32 bits = __ballot_sync(all_lanes, item < args.count && args.task.bit(item));
       if (lane() == 0) store_word(args.task.bitmap, item / warp_size, 4, bits);
     }
+  } else if constexpr (requires { args.task.fetch(0); }) {
+    constexpr int at_once = 4;
+    for (i64 item = first; item < args.count; item += at_once * step) {
+      decltype(args.task.fetch(0)) fetched[at_once];
+      each_item<at_once>(~0U,
+                         [&](int at) { fetched[at] = args.task.fetch(smaller(item + (at * step), args.count - 1)); });
+      each_item<at_once>(~0U, [&](int at) {
+        if (item + (at * step) < args.count) args.task.place(fetched[at]);
+      });
+    }
   } else {
 #pragma unroll 1
     for (i64 item = first; item < args.count; item += step) args.task(item);

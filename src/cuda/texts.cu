@@ -8,8 +8,9 @@ namespace {
 constexpr int text_threads = 128;
 constexpr int text_warps = text_threads / warp_size;
 constexpr int rounds = text_job::tile_items / warp_size;
-/// One lane copies a string of up to this many bytes. The whole warp copies a longer one.
+/// One lane copies a string of up to this many bytes. A team copies a longer one.
 constexpr int lane_bytes = 32;
+constexpr int team_lanes = 8;
 constexpr int stage_bytes = 2048;
 
 __device__ i64 own_tile() { return (i64{blockIdx.x} * text_warps) + (threadIdx.x / warp_size); }
@@ -48,6 +49,19 @@ __device__ __forceinline__ u64 word_of(byte_range text, int first) {
   return leading_words<1>(text.first + first, static_cast<int>(smaller<i64>(text.size - first, 8))).words[0];
 }
 
+/// Writes aligned words, and single bytes before and after those.
+__device__ __forceinline__ void copy_as_team(byte_range text, u8* target) {
+  static_assert(team_lanes == 8);
+  const u32 member = lane() % team_lanes;
+  const u8 first_byte = load<u8>(text.first + member);
+  const u8 last_byte = load<u8>(text.first + text.size - 1 - member);
+#pragma unroll 2
+  for (i64 at = (-bits_as<u64>(target) % 8) + (8 * member); at + 8 <= text.size; at += 8 * team_lanes)
+    *reinterpret_cast<u64*>(target + at) = leading_words<1>(text.first + at, 8).words[0];
+  if (member < -bits_as<u64>(target) % 8) target[member] = first_byte;
+  if (member < bits_as<u64>(target + text.size) % 8) target[text.size - 1 - member] = last_byte;
+}
+
 /// Each lane's string, which starts with the bytes of `head`, goes to its own place in `target`.
 __device__ __forceinline__ void copy_round(byte_range text, u64 head, u8* target, i64 place) {
   if (text.size <= lane_bytes) {
@@ -61,13 +75,14 @@ __device__ __forceinline__ void copy_round(byte_range text, u64 head, u8* target
       }
     }
   }
-  for (u32 left = __ballot_sync(all_lanes, text.size > lane_bytes); left != 0; left &= left - 1) {
-    const int owner = __ffs(static_cast<int>(left)) - 1;
-    const auto* from = bits_as<const u8*>(__shfl_sync(all_lanes, bits_as<u64>(text.first), owner));
-    u8* const to = target + __shfl_sync(all_lanes, place, owner);
-    const i64 size = __shfl_sync(all_lanes, text.size, owner);
-#pragma unroll 4
-    for (i64 at = lane(); at < size; at += warp_size) to[at] = load<u8>(from + at);
+  if (!warp_any(text.size > lane_bytes)) return;
+#pragma unroll 1
+  for (int turn = 0; turn < team_lanes; ++turn) {
+    const auto* from = bits_as<const u8*>(__shfl_sync(all_lanes, bits_as<u64>(text.first), turn, team_lanes));
+    u8* const to = target + __shfl_sync(all_lanes, place, turn, team_lanes);
+    const i64 size = __shfl_sync(all_lanes, text.size, turn, team_lanes);
+    if (size > lane_bytes) copy_as_team({from, size}, to);
+    __syncwarp();
   }
 }
 

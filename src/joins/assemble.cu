@@ -96,15 +96,11 @@ struct pick_key {
   }
 };
 
-buffer bitmap_of(backend& device, const buffer& bytes, i64 count) {
-  return make_bitmap(device, gather_bits{column_ref::array(bytes.data(), 1), {column_ref::row_numbers()}, true}, count);
-}
-
 buffer merge_validity(const context& ctx, const either_side& keys, i64 count) {
   if (keys.columns[0].validity == nullptr && keys.columns[1].validity == nullptr) return {};
   const buffer valid = ctx.allocate(count);
   run_step(ctx, count, pick_validity{keys, valid.data<u8>()});
-  return bitmap_of(ctx.backend(), valid, count);
+  return bitmap_of(ctx.backend(), column_ref::array(valid.data(), 1), count);
 }
 
 column merge_nested(const context& ctx, std::string_view name, const column_view& left, const row_list& left_rows,
@@ -195,7 +191,8 @@ column merge_keys(const context& ctx, std::string_view name, const column_view& 
     ranges.form = layout::ranges;
     result_type = gather_strings(device, {ranges, {column_ref::row_numbers()}}, count, type, result);
   } else {
-    result.data = type.id == type_id::boolean ? bitmap_of(device, values, count) : std::move(values);
+    result.data =
+        type.id == type_id::boolean ? bitmap_of(device, column_ref::array(values.data(), 1), count) : std::move(values);
   }
   return {result_type, count, device.location, std::move(result)};
 }

@@ -90,6 +90,7 @@ table detail::in_memory::join(context& ctx, const table_view& left, const table_
                               join_kind rows_wanted) {
   const trace_range range("warpkey::join");
   backend& device = ctx.backend();
+  require_kind(options.how);
   validate(device, left);
   validate(device, right);
   const table_view left_keys = left.select(left_on);

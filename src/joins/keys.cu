@@ -4,6 +4,8 @@
 
 #include "core/type_info.hpp"
 #include "joins/values.hpp"
+#include "ops/build.hpp"
+#include "ops/gather.hpp"
 #include "ops/nested.hpp"
 #include "ops/validate.hpp"
 #include "warpkey/detail/table/atomics.hpp"
@@ -73,8 +75,8 @@ struct add_column {
   [[nodiscard]] WK_PORTABLE u64 hash_into(u64 hash, i64 row) const {
     if (own.kind == value_kind::bytes) {
       const byte_range text = own.bytes(row);
-      hash = avalanche(hash + text.size);
-      for (word_reader reader(text); !reader.done();) hash = avalanche(hash ^ reader.next());
+      hash = text_head::of(text).fold(avalanche(hash + text.size), text,
+                                      [](u64 sum, u64 word) { return avalanche(sum ^ word); });
     } else {
       for (u32 limb = 0; limb < limb_count(build); ++limb) hash = avalanche(hash ^ limb_of(own, row, limb));
     }
@@ -210,9 +212,12 @@ key_words key_coder::encode(const context& ctx, const key_source& keys) const {
   const column_ref& first = keys.columns().front();
   const bool is_integer = first.kind == value_kind::signed_integer || first.kind == value_kind::unsigned_integer;
   if (is_integer && build_.columns().size() == 1 && first.kind == build_.columns().front().kind &&
-      first.validity == nullptr && first.width == word_bytes() && bits_ == 8 * first.width &&
-      bits_as<u64>(first.data) % first.width == 0) {
-    return {as_batch(first.data, nullptr)};
+      first.width == word_bytes() && bits_ == 8 * first.width && bits_as<u64>(first.data) % first.width == 0) {
+    if (first.validity == nullptr) return {as_batch(first.data, nullptr)};
+    backend& device = ctx.backend();
+    const buffer valid = gather_validity(device, first, row_list::all(keys.rows()));
+    buffer mask = bits_to_bytes(device, valid.data<u64>(), keys.rows());
+    return {as_batch(first.data, mask.data<u8>()), {}, std::move(mask)};
   }
 
   key_words result{{}, ctx.allocate(keys.rows() * word_bytes()), ctx.allocate(keys.rows())};

@@ -15,8 +15,8 @@ namespace {
 
 constexpr result_limit two_indices{8};
 
-void check_keys(const backend& device, const table_view& left, const table_view& right, join_kind how) {
-  if (how > join_kind::anti) throw invalid_argument("'how' is not a kind of join");
+void check_keys(backend& device, const table_view& left, const table_view& right, join_kind how) {
+  require_kind(how);
   validate(device, left);
   validate(device, right);
   require_comparable(left, right);
@@ -91,7 +91,6 @@ class join_plan {
 
 joined_rows find_rows(context& ctx, const table_view& left, const table_view& right, const join_options& options,
                       bool may_reorder, result_limit limit) {
-  check_keys(ctx.backend(), left, right, options.how);
   const bool builds_left = options.how == join_kind::inner && left.rows() < right.rows();
   if (auto pairs = try_short_join(ctx, builds_left ? left : right, builds_left ? right : left, options)) {
     if (builds_left) std::swap(pairs->probe, pairs->build);
@@ -117,6 +116,10 @@ join_pairs columns_of(const context& ctx, joined_rows rows) {
 }
 
 }  // namespace
+
+void require_kind(join_kind how) {
+  if (how > join_kind::anti) throw invalid_argument("'how' is not a kind of join");
+}
 
 row_list list_of(const row_numbers& rows) {
   return rows.memory ? row_list::of_words(*rows.memory, rows.count, rows.width, rows.has_gaps)
@@ -157,6 +160,7 @@ using namespace detail::joins;
 join_pairs join_indices(context& ctx, const table_view& left_keys, const table_view& right_keys,
                         const join_options& options) {
   const trace_range range("warpkey::join_indices");
+  check_keys(ctx.backend(), left_keys, right_keys, options.how);
   return columns_of(ctx, find_rows(ctx, left_keys, right_keys, options, true, two_indices));
 }
 

@@ -14,6 +14,9 @@ struct joined_rows {
   row_numbers right;
 };
 
+void require_kind(join_kind how);
+
+/// The keys have been checked.
 joined_rows join_rows(context& ctx, const table_view& left_keys, const table_view& right_keys,
                       const join_options& options, result_limit limit);
 

@@ -48,8 +48,13 @@ struct array_finder {
     return place < length ? i64{rows[place]} - 1 : -1;
   }
 
-  [[nodiscard]] const void* address_of(const key_batch& words, i64 row) const {
-    return rows + smaller(place_of(words, row), length);
+  template <class Visit>
+  void find_each(const key_batch& words, i64 begin, i64 end, Visit visit) const {
+    for (i64 row = begin; row < end; ++row) {
+      const u64 place = place_of(words, row);
+      const u32 entry = rows[smaller(place, length - 1)];
+      visit(row, (place < length) & (entry != 0), entry - 1);
+    }
   }
 };
 
@@ -76,8 +81,17 @@ struct table_finder {
     }
   }
 
-  [[nodiscard]] const void* address_of(const key_batch& words, i64 row) const {
-    return table.home_of(words.keys.read<Word>(row));
+  template <class Visit>
+  void find_each(const key_batch& words, i64 begin, i64 end, Visit visit) const {
+    table.find_each(
+        begin, end, [keys = words.keys.at(0)](i64 row) { return load<Word>(keys + (row * sizeof(Word))); },
+        [&](i64 row, bool is_there, Value value) {
+          if constexpr (std::is_same_v<Value, u32>) {
+            visit(row, is_there, value);
+          } else {
+            visit(row, is_there, 0);
+          }
+        });
   }
 };
 
@@ -89,21 +103,30 @@ struct find_rows {
   key_batch words;
   row_matches matches;
 
-  WK_PORTABLE void operator()(i64 row) const {
+#ifdef __CUDACC__
+  __device__ void operator()(i64 row) const {
     const i64 found = finder(words, row, row < words.rows && words.has(row));
     if (row < words.rows && matches.rows.data != nullptr) matches.rows.set(row, found);
-#ifdef __CUDA_ARCH__
     const u32 bits = __ballot_sync(~0U, found >= 0);
     if (row % 32 == 0 && row < round_up(words.rows, 64)) reinterpret_cast<u32*>(matches.bitmap)[row / 32] = bits;
-#else
-    // A thread takes whole words, in order.
-    u64& word = matches.bitmap[row / 64];
-    word = (row % 64 != 0 ? word : 0) | (u64{found >= 0} << (row % 64));
-#endif
   }
+#endif
 
-  [[nodiscard]] const void* first_address(i64 row) const { return finder.address_of(words, row); }
+  void on_range(i64 begin, i64 end) const {
+    u64 bits = 0;
+    finder.find_each(words, begin, end, [&](i64 row, bool is_there, u32 match) {
+      is_there &= words.has(row);
+      if (matches.rows.data != nullptr) matches.rows.set(row, match | (u64{is_there} - 1));
+      bits = (bits >> 1) | (u64{is_there} << 63);
+      matches.bitmap[row >> 6] = bits;
+    });
+    matches.bitmap[(end - 1) / 64] = bits >> (-end & 63);
+  }
 };
+
+input_array array_of(const key_batch& words, i64 rows) {
+  return {words.keys.at(0), rows, words.keys.width(), number_kind::unsigned_integer};
+}
 
 /// A sparser table is quicker for as long as it stays in the cache.
 double load_for(const backend& device, i64 rows, u32 slot_bytes) {
@@ -124,7 +147,22 @@ word_index::word_index(context& ctx, const key_batch& words, bool keeps_rows) : 
                  table_options{words.rows, true, load_for(ctx.backend(), words.rows, keeps_rows ? 2 * width : width)});
   const buffer rows = ctx.backend().allocate<u32>(keeps_rows ? words.rows : 0);
   if (keeps_rows) write_row_numbers(ctx, {rows.data(), 4}, words.rows);
-  table_->insert_unordered(words, keeps_rows ? tables::elements(rows.data<u32>()) : tables::elements());
+  const auto insert = [&](const key_batch& batch) {
+    table_->insert_unordered(batch, keeps_rows ? tables::elements(rows.data<u32>()) : tables::elements());
+  };
+  // A GPU fills a table by segments only from rows that all take part.
+  if (words.mask != nullptr &&
+      (words.rows > 1 << 20 || ctx.backend().overrides.first_strategy == strategy::partitioned)) {
+    const std::span mask(words.mask, words.rows);
+    const buffer kept = ctx.allocate(words.rows * width);
+    const output_array kept_words(kept.data(), words.rows, width, number_kind::unsigned_integer);
+    const i64 count = copy_if(ctx, array_of(words, words.rows), mask, kept_words);
+    const std::span numbers(rows.data<u32>(), keeps_rows ? words.rows : 0);
+    if (keeps_rows) copy_if(ctx, numbers, mask, numbers);
+    insert({input_array(kept_words), count});
+  } else {
+    insert(words);
+  }
   memory_ = table_->memory();
 }
 
@@ -136,7 +174,7 @@ bool word_index::try_array(context& ctx, const key_batch& words) {
     return false;
   const auto most_length = static_cast<u64>(larger<i64>(4 * words.rows, 1 << 20));
   const auto span_of = [&](i64 rows) {
-    const input_array part(words.keys.at(0), rows, words.keys.width(), number_kind::unsigned_integer);
+    const input_array part = array_of(words, rows);
     lowest_ = min(ctx, part).as<u64>();
     return max(ctx, part).as<u64>() - lowest_;
   };

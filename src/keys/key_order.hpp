@@ -59,7 +59,7 @@ class linear_map {
     map.right_ = larger(bits_in(span) - 32, 0);
     map.left_ = larger(32 - bits_in(span), 0);
     const double top = (static_cast<u32>(span >> map.right_) << map.left_) | static_cast<u32>(low_bits(map.left_));
-    map.stretch_ = static_cast<u32>((0x1p32 - 1 - top) * 0x1p32 / top);
+    map.factor_ = static_cast<u32>((0x1p32 - 1) * 0x1p31 / top);
     return map;
   }
 
@@ -68,7 +68,14 @@ class linear_map {
     const auto low = static_cast<Word>(low_);
     const Word offset = smaller<Word>(larger(code, low) - low, static_cast<Word>(span_));
     const u32 top = (sizeof(Word) == 4 ? static_cast<u32>(offset) : static_cast<u32>(offset >> right_)) << left_;
-    return top + scale_hash(top, stretch_);
+    return static_cast<u32>(u64{top} * factor_ >> 31);
+  }
+
+  /// The same, over just that share of the numbers.
+  [[nodiscard]] linear_map squeezed(double share) const {
+    linear_map map = *this;
+    map.factor_ = static_cast<u32>(factor_ * share);
+    return map;
   }
 
  private:
@@ -76,7 +83,8 @@ class linear_map {
   u128 span_ = 0;
   u32 right_ = 0;
   u32 left_ = 0;
-  u32 stretch_ = 0;
+  /// With 31 bits after the point.
+  u32 factor_ = 0;
 };
 
 /// An array of 32- or 64-bit integers to be written. Null where it is not wanted.
@@ -104,7 +112,7 @@ struct sort_job {
   /// Distinct 32-bit numbers that order equal words. They ascend, except in a GPU's own samples.
   column_ref ties = column_ref::row_numbers();
   index_output sorted_ties = {};
-  /// An array of 1, 2, 4 or 8 bytes per row.
+  /// An array of 1, 2, 4 or 8 bytes per row. A job does not ask for both sorted ties and sorted values.
   column_ref values = {};
   void* sorted_values = nullptr;
   /// The low 32 bits of each word are its tie, in place of `ties`. There are then no values.

@@ -56,7 +56,7 @@ struct text_words {
   u64 words[Count];
 };
 
-/// `size` bytes, at most `8 * Count`, as `word_reader` would give them. On a GPU it takes no branches.
+/// `size` bytes, at most `8 * Count`, as `word_reader` would give them. Varying sizes cost no branches.
 template <int Count>
 WK_PORTABLE text_words<Count> leading_words(const u8* first, int size) {
   text_words<Count> text{};
@@ -78,19 +78,49 @@ WK_PORTABLE text_words<Count> leading_words(const u8* first, int size) {
     text.words[at / 2] |= u64{__funnelshift_r(halves[at], halves[at + 1], 8 * skew) & kept} << (32 * (at % 2));
   }
 #else
-  word_reader reader({first, size});
-  for (int at = 0; at < Count && !reader.done(); ++at) text.words[at] = reader.next();
+  if (size < 8) return {{size != 0 ? word_reader({first, size}).next() : 0}};
+  for (int at = 0; at < Count; ++at) {
+    // A load that would pass the end overlaps the one before instead.
+    const int overlap = larger((8 * at) + 8 - size, 0);
+    text.words[at] = (load<u64>(first + (8 * at) - overlap) >> (8 * overlap % 64)) & -u64{overlap < 8};
+  }
 #endif
   return text;
 }
 
+/// The start of a string, which is the whole of most keys.
+struct text_head : text_words<3> {
+  static constexpr int bytes = 24;
+
+  WK_PORTABLE static text_head of(byte_range text) {
+    return {leading_words<3>(text.first, static_cast<int>(smaller<i64>(text.size, bytes)))};
+  }
+
+  WK_PORTABLE bool operator==(const text_head& other) const {
+    return ((words[0] ^ other.words[0]) | (words[1] ^ other.words[1]) | (words[2] ^ other.words[2])) == 0;
+  }
+
+  /// Folds the words of `text`, whose head this is, into a hash by `mix(hash, word)`. Its size is left to the caller.
+  template <class Mix>
+  WK_PORTABLE u64 fold(u64 hash, byte_range text, Mix mix) const {
+    for (const u64 word : words) hash = mix(hash, word);
+    if (text.size <= bytes) return hash;
+    for (word_reader rest({text.first + bytes, text.size - bytes}); !rest.done();) hash = mix(hash, rest.next());
+    return hash;
+  }
+};
+
 WK_PORTABLE bool bytes_equal(byte_range a, byte_range b) {
   if (a.size != b.size) return false;
+#ifndef __CUDA_ARCH__
+  return a.size <= text_head::bytes ? text_head::of(a) == text_head::of(b) : memcmp(a.first, b.first, a.size) == 0;
+#else
   word_reader left(a);
   word_reader right(b);
   u64 difference = 0;
   while (!left.done()) difference |= left.next() ^ right.next();
   return difference == 0;
+#endif
 }
 
 /// The number of leading bytes that are equal.
@@ -100,7 +130,7 @@ WK_PORTABLE i64 common_prefix(byte_range a, byte_range b) {
   word_reader right({b.first, size});
   for (i64 at = 0; at < size; at += 8) {
     const u64 difference = left.next() ^ right.next();
-    if (difference != 0) return at + (count_ones((difference - 1) & ~difference) / 8);
+    if (difference != 0) return at + (trailing_zeros(difference) / 8);
   }
   return size;
 }

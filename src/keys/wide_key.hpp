@@ -33,8 +33,8 @@ struct wide_key {
         sum = absorb(sum, null_word);
       } else if (column.kind == value_kind::bytes) {
         const byte_range text = column.bytes(row);
-        sum = absorb(sum, text.size);
-        for (word_reader reader(text); !reader.done();) sum = absorb(sum, reader.next());
+        sum = text_head::of(text).fold(absorb(sum, text.size), text,
+                                       [](u64 hash, u64 word) { return absorb(hash, word); });
       } else {
         sum = absorb(sum, ordered_at(column, row));
       }

@@ -196,7 +196,7 @@ finisher aggregate_batch::plan(const aggregation& request) {
     };
   }
   const input_values values = request.input ? values_of(*request.input) : input_values{};
-  if (spans_ != nullptr && spans_->adds_floats(request)) return plan_exact_floats(request, values);
+  if (spans_ != nullptr && adds_floats(input_, request)) return plan_exact_floats(request, values);
   if (spans_ != nullptr && function == agg::product) return plan_log_product(values);
   const column_ref source = values.source;
   switch (function) {

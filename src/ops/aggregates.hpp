@@ -9,6 +9,7 @@
 #include "ops/build.hpp"
 #include "ops/dictionary.hpp"
 #include "ops/reproducible.hpp"
+
 #include "states/program.hpp"
 #include "tasks/finish.hpp"
 #include "warpkey/group_by.hpp"
@@ -82,9 +83,13 @@ class aggregate_batch {
   [[nodiscard]] const state_program& program() const { return program_; }
 
   /// A reproducible one may take three windows, a count and two extremes.
-  [[nodiscard]] bool has_room() const { return program_.has_room(spans_ != nullptr ? 9 : most_state_words); }
+  [[nodiscard]] bool has_room(const aggregation& request) const {
+    if (spans_ != nullptr) return program_.has_room(9);
+    const bool is_float_sum = request.function == agg::sum && step_ == nullptr && adds_floats(input_, request);
+    return program_.has_room(is_float_sum ? 1 : most_state_words);
+  }
 
-  /// Needs `has_room()`.
+  /// Needs `has_room`.
   void add(const aggregation& request);
 
   /// The word that holds each group's first row. It stays readable after `finish`.

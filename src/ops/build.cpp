@@ -20,6 +20,19 @@ buffer shifted_integers(backend& device, const column_ref& source, i64 count, i6
   return result;
 }
 
+buffer placed_bits(backend& device, bit_range source, i64 place, i64 total) {
+  buffer bitmap = device.allocate_zeroed<u64>(divide_up(total, 64));
+  const append_bits task{source.bitmap, source.first, source.count, bitmap.data<u64>(), place};
+  device.run(task, task.items());
+  return bitmap;
+}
+
+buffer bits_to_bytes(backend& device, const u64* bitmap, i64 count, bool inverts) {
+  buffer bytes = device.allocate<u64>(divide_up(count, 8));
+  device.run(spread_bits{bitmap, inverts, bytes.data<u64>()}, divide_up(count, 8));
+  return bytes;
+}
+
 buffer copy_of(backend& device, const void* source, std::size_t bytes) {
   buffer result = device.allocate(bytes);
   device.copy(result.data(), source, bytes);

@@ -30,7 +30,7 @@ column copier::operator()(std::string_view name, std::vector<column_view> parts)
   std::vector<bit_range> bits;
   std::vector<byte_range> bytes;
   for (column_view& part : parts) {
-    part = flattened(name, part);
+    part = flattened(part);
     rows += part.size;
     const column_ref ref = ref_of(part);
     validity.push_back({ref.validity, ref.first_validity_bit, part.size});
@@ -62,10 +62,10 @@ void copier::upload_aside() const {
   for (const auto& [target, parts] : uploads_) target_.upload_parts(target, parts, copy_stream::aside);
 }
 
-column_view copier::flattened(std::string_view name, const column_view& values) {
+column_view copier::flattened(const column_view& values) {
   const bool is_decoded = values.dictionary && coded_ == dictionaries::decoded;
   if (!is_decoded && info_of(values.type.id).form != layout::views) return values;
-  column flat = is_decoded ? gather(source_, *values.dictionary, checked_codes(source_, name, values))
+  column flat = is_decoded ? gather(source_, *values.dictionary, row_list::of(values))
                            : gather(source_, values, row_list::all(values.size));
   column_view view = flat.view();
   kept_.push_back(std::move(flat).release());
@@ -124,7 +124,7 @@ data_type copier::copy_ragged(std::string_view name, const std::vector<column_vi
   for (const column_view& part : parts) {
     const i64 begin = begins.emplace_back(part.size == 0 ? 0 : read_offset(source_, part, 0));
     const i64 size = part.size == 0 ? 0 : read_offset(source_, part, part.size) - begin;
-    if (begin < 0 || size < 0) throw invalid_argument(describe(name) + " has offsets that are negative or decrease");
+
     if (is_list) elements.push_back(part.children.front().values->slice(begin, size));
     bytes.push_back({is_list ? nullptr : static_cast<const u8*>(part.data) + begin, size});
     total += size;

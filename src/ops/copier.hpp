@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
+#include "ops/build.hpp"
 #include "warpkey/table.hpp"
 
 namespace warpkey::detail {
@@ -34,14 +35,7 @@ class copier {
     std::vector<byte_range> parts;
   };
 
-  /// All ones without a bitmap.
-  struct bit_range {
-    const u8* bitmap;
-    i64 first;
-    i64 count;
-  };
-
-  column_view flattened(std::string_view name, const column_view& values);
+  column_view flattened(const column_view& values);
   buffer copy_bytes(std::vector<byte_range> parts);
   buffer copy_bits(const std::vector<bit_range>& parts, i64 total);
   template <class Fill>

@@ -12,17 +12,16 @@
 
 namespace warpkey::detail {
 
-row_list checked_codes(backend& device, std::string_view name, const column_view& values) {
-  require_in_range(device, values, values.dictionary->size, "a dictionary code of " + describe(name));
-  return row_list::of(values);
+i64 entries_named_by(const data_type& codes) {
+  const i32 bits = (8 * byte_width(codes)) - (kind_of(codes) == value_kind::signed_integer ? 1 : 0);
+  return i64{1} << std::min(bits, 62);
 }
 
-std::optional<column> canonical_codes(backend& device, std::string_view name, const column_view& values) {
-  const row_list rows = checked_codes(device, name, values);
+std::optional<column> canonical_codes(backend& device, const column_view& values) {
+  const row_list rows = row_list::of(values);
   const auto code_width = static_cast<u32>(byte_width(values.type));
-  const u32 code_bits = (8 * code_width) - (kind_of(values.type) == value_kind::signed_integer ? 1 : 0);
   // An entry that no code can name must not become canonical.
-  const i64 count = std::min(values.dictionary->size, i64{1} << std::min(code_bits, 62U));
+  const i64 count = std::min(values.dictionary->size, entries_named_by(values.type));
 
   const column_ref entries = ref_of(*values.dictionary);
   const first_rows firsts(device, entries, count);
@@ -43,7 +42,7 @@ comparable_values::comparable_values(backend& device, std::string_view name, con
   source_ = ref_of(values);
   if (is_nested(values.type)) keep(encode_nested(device, name, values));
   if (!values.dictionary) return;
-  const row_list rows = checked_codes(device, name, values);
+  const row_list rows = row_list::of(values);
   const column_ref entries = ref_of(*values.dictionary);
   if (entries.kind != value_kind::bytes) {
     keep(gather(device, *values.dictionary, rows));

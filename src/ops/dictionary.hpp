@@ -9,11 +9,11 @@
 
 namespace warpkey::detail {
 
-/// Throws `invalid_argument` unless each names an entry.
-row_list checked_codes(backend& device, std::string_view name, const column_view& values);
+/// How many entries codes of this type can tell apart.
+i64 entries_named_by(const data_type& codes);
 
 /// Codes into the same dictionary that are equal, or null, exactly when the values are. Empty if the column's own are.
-std::optional<column> canonical_codes(backend& device, std::string_view name, const column_view& values);
+std::optional<column> canonical_codes(backend& device, const column_view& values);
 
 /// Any column as kernels can compare it: a dictionary's values, a nested column's codes, or else the column itself.
 class comparable_values {

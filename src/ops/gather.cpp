@@ -6,6 +6,7 @@
 
 #include "core/type_info.hpp"
 #include "ops/build.hpp"
+#include "ops/copier.hpp"
 #include "ops/nested.hpp"
 #include "warpkey/error.hpp"
 
@@ -48,12 +49,21 @@ data_type gather_strings(backend& device, const picked_texts& texts, i64 count, 
   return stays_small ? type : large_form(type.id);
 }
 
+bool is_word_array(const column_view& values) {
+  const column_ref source = ref_of(values);
+  return !is_nested(values.type) && !values.dictionary && source.form == layout::fixed &&
+         source.kind != value_kind::bytes && source.width <= 8 && source.validity == nullptr;
+}
+
 void gather_into(backend& device, const column_ref& source, const row_list& rows, void* output) {
   device.run(gather_values{source, {rows.indices}, output}, rows.count);
 }
 
 buffer gather_validity(backend& device, const column_ref& source, const row_list& rows) {
   if (source.validity == nullptr && !rows.has_gaps) return {};
+  // Copying by words takes a second launch.
+  if (rows.indices.form == layout::row_numbers && source.validity_shift == 0 && rows.count > 1 << 16)
+    return placed_bits(device, {source.validity, source.first_validity_bit, rows.count}, 0, rows.count);
   return make_bitmap(device, gather_bits{source, {rows.indices}, false}, rows.count);
 }
 
@@ -63,6 +73,8 @@ column gather(backend& device, const column_view& values, const row_list& rows, 
   const row_picks picks{rows.indices};
   data_type type = values.type;
   column_buffers result;
+  if (rows.indices.form == layout::row_numbers && offset_width(type) != 0 && picked.data() == nullptr)
+    return copier(device, device)("values", {values.slice(0, rows.count)});
   if (source.form == layout::bits) {
     result.data = make_bitmap(device, gather_bits{source, picks, true}, rows.count);
   } else if (source.form != layout::fixed) {

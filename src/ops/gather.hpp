@@ -27,6 +27,13 @@ struct row_list {
   }
 };
 
+/// Whether it holds numbers of up to 8 bytes, without nulls.
+bool is_word_array(const column_view& values);
+
+inline bool is_one_array(const table_view& input) {
+  return input.columns().size() == 1 && is_word_array(input.columns().front().values);
+}
+
 /// `picked` may hold the values already, or the cells of strings.
 column gather(backend& device, const column_view& values, const row_list& rows, buffer picked = {});
 table gather(backend& device, const table_view& input, const row_list& rows);

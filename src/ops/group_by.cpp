@@ -43,7 +43,7 @@ table detail::aggregate_states(context& ctx, const table_view& input, const colu
   std::span<const aggregation> left = aggregations;
   do {
     aggregate_batch batch(device, input, spans, step);
-    for (; !left.empty() && batch.has_room(); left = left.subspan(1)) batch.add(left.front());
+    for (; !left.empty() && batch.has_room(left.front()); left = left.subspan(1)) batch.add(left.front());
     // The passes of a very long list line up by all giving the same order.
     if (!left.empty()) order = group_order::first_seen;
     const int first_row = order == group_order::first_seen ? batch.add_first_row() : -1;

@@ -52,7 +52,7 @@ key_columns::key_columns(backend& device, const table_view& keys) : original_(ke
     column_view stored = values;
     if (values.dictionary) {
       stored.dictionary = nullptr;
-      if (auto recoded = canonical_codes(device, name, values)) stored = recoded_.emplace_back(std::move(*recoded));
+      if (auto recoded = canonical_codes(device, values)) stored = recoded_.emplace_back(std::move(*recoded));
     }
     if (is_nested(values.type)) stored = recoded_.emplace_back(encode_nested(device, name, values));
     comparable_.push_back(std::move(stored));

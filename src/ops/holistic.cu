@@ -272,11 +272,7 @@ column comoments(context& ctx, const table_view& input, const column_view& ids, 
   const buffer products = device.allocate<double>(rows);
   run_step(ctx, rows, pair_up{x, y, xs.data<double>(), ys.data<double>(), products.data<u8>()});
   const bool has_nulls = x.validity != nullptr || y.validity != nullptr;
-  const buffer validity =
-      has_nulls
-          ? make_bitmap(device, gather_bits{column_ref::array(products.data(), 1), {column_ref::row_numbers()}, true},
-                        rows)
-          : buffer();
+  const buffer validity = has_nulls ? bitmap_of(device, column_ref::array(products.data(), 1), rows) : buffer();
   const auto view = [&](const buffer& reals) {
     return column_view(type_id::float64, rows, reals.data(), validity.data<u8>());
   };

@@ -52,9 +52,20 @@ counted_bitmap::counted_bitmap(backend& device, buffer bitmap, i64 bits, waiting
       before_(device.allocate<i64>(words_ + 1)),
       total_(device.scan({before_.data<i64>(), words_, bitmap_.data<u64>(), wait})) {}
 
+i64 count_valid(backend& device, const column_ref& values, i64 rows) {
+  if (values.validity == nullptr) return rows;
+  return counted_bitmap(device, gather_validity(device, values, row_list::all(rows)), rows).total();
+}
+
 buffer mark_bits(backend& device, const row_bits& marked, i64 count, i64 bits) {
   buffer bitmap = device.allocate_zeroed<u64>(divide_up(bits, 64));
-  device.run(mark_rows{marked, bitmap.data<u64>()}, count);
+  // Reading the rows a few more times costs less than atomics outside the cache.
+  constexpr i64 most_passes = 12;
+  const bool is_forced = device.overrides.first_strategy == strategy::partitioned;
+  const i64 wanted = is_forced ? 3 : divide_up(bits, 6 * device.cache_bytes());
+  const i64 length = divide_up(bits, wanted <= most_passes ? larger<i64>(wanted, 1) : 1);
+  for (i64 first = 0; first < bits; first += length)
+    device.run(mark_rows{marked, bitmap.data<u64>(), first, length}, count);
   return bitmap;
 }
 
@@ -67,15 +78,11 @@ column groups_in_order(backend& device, const group_rows& groups) {
 }
 
 table gather_in_order(backend& device, const table_view& input, const group_rows& groups) {
+  if (!is_one_array(input)) return gather(device, input, row_list::of(rows_in_order(device, groups)));
   const auto& [name, values] = input.columns().front();
-  const column_ref source = ref_of(values);
-  const bool is_one_array = input.columns().size() == 1 && source.form == layout::fixed &&
-                            source.kind != value_kind::bytes && source.width <= 8 && source.validity == nullptr &&
-                            !values.dictionary;
-  if (!is_one_array) return gather(device, input, row_list::of(rows_in_order(device, groups)));
   // A lone array needs no list of rows in between.
   std::vector<named_column> result;
-  result.push_back({name, list_in_order(device, groups, source, values.type, false)});
+  result.push_back({name, list_in_order(device, groups, ref_of(values), values.type, false)});
   return table(std::move(result));
 }
 

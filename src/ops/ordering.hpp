@@ -26,6 +26,8 @@ class counted_bitmap {
   i64 total_;
 };
 
+i64 count_valid(backend& device, const column_ref& values, i64 rows);
+
 /// A bitmap of `bits` bits with `count` of them set.
 buffer mark_bits(backend& device, const row_bits& marked, i64 count, i64 bits);
 

@@ -52,14 +52,14 @@ const digit_span& digit_spans::of(const std::string& name) {
 
 int digit_spans::window_bits() const { return 126 - static_cast<int>(std::bit_width(static_cast<u64>(input_.rows()))); }
 
-bool digit_spans::adds_floats(const aggregation& request) const {
+bool adds_floats(const table_view& input, const aggregation& request) {
   if (request.function != agg::sum && request.function != agg::mean) return needs_squares(request.function);
-  return kind_of(value_type(input_[request.input.value_or("")])) == value_kind::floating;
+  return kind_of(value_type(input[request.input.value_or("")])) == value_kind::floating;
 }
 
 bool digit_spans::is_too_wide(const aggregation& request) {
   const int windows = needs_squares(request.function) ? 1 : window_sums::most_windows;
-  return adds_floats(request) && of(request.input.value_or("")).bits > windows * window_bits();
+  return adds_floats(input_, request) && of(request.input.value_or("")).bits > windows * window_bits();
 }
 
 finisher aggregate_batch::plan_exact_floats(const aggregation& request, const input_values& values) {

@@ -29,9 +29,6 @@ class digit_spans {
   /// The digits that a 128-bit sum can take from every row.
   [[nodiscard]] int window_bits() const;
 
-  /// Whether it is a sum, mean or variance whose result would depend on the order of the rows.
-  [[nodiscard]] bool adds_floats(const aggregation& request) const;
-
   /// Whether, besides, its exact sums would take too many words.
   bool is_too_wide(const aggregation& request);
 
@@ -40,5 +37,8 @@ class digit_spans {
   const table_view& input_;
   std::map<std::string, digit_span> spans_;
 };
+
+/// Whether the aggregate is made of float sums, and so rounds by the order of the rows.
+bool adds_floats(const table_view& input, const aggregation& request);
 
 }  // namespace warpkey::detail

@@ -133,21 +133,58 @@ void require_sortable(i64 rows) {
 }
 
 bool sorts_as_words(backend& device, const column_ref& keys, i64 rows) {
-  const bool is_array = keys.form == layout::fixed && keys.kind != value_kind::bytes && keys.validity == nullptr;
-  if (!is_array || keys.width < 4 || keys.width > 16 || bits_as<u64>(keys.data) % keys.width != 0) return false;
+  const bool is_array = keys.form == layout::fixed && keys.kind != value_kind::bytes;
+  if (!is_array || keys.width < 4 || keys.width > (keys.validity == nullptr ? 16 : 8) ||
+      bits_as<u64>(keys.data) % keys.width != 0)
+    return false;
   return keys.kind != value_kind::floating ||
          !raises_flag(device, find_aliased_floats{keys, rows}, divide_up(rows, find_aliased_floats::rows_per_item));
 }
 
+sorted_span sort_as_words(backend& device, const column_ref& keys, i64 rows, sort_job job) {
+  job.rows = rows;
+  job.words = keys.data;
+  job.word_bytes = keys.width;
+  job.order = key_order::of(keys.kind, keys.width, keys.is_descending);
+  if (keys.validity == nullptr) {
+    device.sort(job);
+    return {0, rows};
+  }
+  // Nulls go straight to their places. A code for them would widen the words, and be a very common one.
+  const counted_bitmap valid(device, gather_validity(device, keys, row_list::all(rows)), rows);
+  job.rows = valid.total();
+  const i64 first = keys.has_nulls_first ? rows - job.rows : 0;
+  const auto part_from_nulls = [&](const column_ref& source, void* output, u32 width) {
+    device.run(list_marked_rows{valid.marks(), {source, output, width}, first, keys.has_nulls_first ? 0 : job.rows},
+               rows);
+    return static_cast<u8*>(output) + (first * width);
+  };
+  const buffer own_words = device.allocate(job.sorted_words == nullptr ? rows * keys.width : 0);
+  if (job.sorted_words == nullptr) {
+    job.words = part_from_nulls(keys, own_words.data(), keys.width);
+  } else {
+    job.words = job.sorted_words = part_from_nulls(keys, job.sorted_words, keys.width);
+  }
+  if (job.sorted_values != nullptr) {
+    job.sorted_values = part_from_nulls(job.values, job.sorted_values, job.values.width);
+    job.values = column_ref::array(job.sorted_values, job.values.width);
+  }
+  buffer narrow_ties;
+  if (auto& [ties, width] = job.sorted_ties; ties != nullptr) {
+    ties = part_from_nulls(column_ref::row_numbers(), ties, width);
+    if (width != 4) narrow_ties = resize_words(device, {ties}, job.rows, 4);
+    job.ties = column_ref::array(width == 4 ? ties : narrow_ties.data(), 4);
+  }
+  device.report.used = strategy::local;
+  if (job.rows != 0) device.sort(job);
+  return {first, job.rows};
+}
+
 void write_row_order(backend& device, std::span<const column_ref> columns, i64 rows, i64 limit, index_output output) {
   if (limit == 0) return;
-  if (const column_ref& only = columns.front();
-      columns.size() == 1 && limit == rows && sorts_as_words(device, only, rows)) {
-    return device.sort({.rows = rows,
-                        .words = only.data,
-                        .word_bytes = only.width,
-                        .order = key_order::of(only.kind, only.width, only.is_descending),
-                        .sorted_ties = output});
+  if (columns.size() == 1 && limit == rows && sorts_as_words(device, columns.front(), rows)) {
+    sort_as_words(device, columns.front(), rows, {.sorted_ties = output});
+    return;
   }
   const std::vector<column_ref> parts = ordered_parts(columns);
   const stored_wide_key stored(device, parts);

@@ -25,7 +25,7 @@ column_ref key_column(const input_array& keys, direction order) {
   return column;
 }
 
-bool is_word_array(const input_array& values) { return ref_of(values).kind != value_kind::bytes && values.width <= 8; }
+bool holds_words(const input_array& values) { return ref_of(values).kind != value_kind::bytes && values.width <= 8; }
 
 /// The route for keys or values that a back end cannot sort as they are.
 void sort_by_gathering(backend& device, const column_ref& keys, i64 rows,
@@ -65,14 +65,6 @@ void sort_by_counting(context& ctx, const input_array& keys, const output_array&
              32 * divide_up(keys.size, repeat_keys::stretch_rows));
 }
 
-sort_job job_for(const column_ref& keys, const output_array& sorted_keys) {
-  return {.rows = sorted_keys.size,
-          .words = keys.data,
-          .word_bytes = keys.width,
-          .order = key_order::of(keys.kind, keys.width, keys.is_descending),
-          .sorted_words = sorted_keys.data};
-}
-
 }  // namespace
 
 void sort(context& ctx, output_array keys, direction order) { sort(ctx, keys, keys, order); }
@@ -87,8 +79,8 @@ void sort(context& ctx, input_array keys, output_array sorted_keys, direction or
   const bool as_words = sorts_as_words(device, column, keys.size);
   if ((as_words || keys.width <= 2) && has_few_values(device, column, keys.size))
     return sort_by_counting(ctx, keys, sorted_keys, order);
-  if (as_words) return device.sort(job_for(column, sorted_keys));
-  sort_by_gathering(device, column, keys.size, {{keys, sorted_keys}});
+  if (!as_words) return sort_by_gathering(device, column, keys.size, {{keys, sorted_keys}});
+  sort_as_words(device, column, keys.size, {.sorted_words = sorted_keys.data});
 }
 
 void sort_pairs(context& ctx, output_array keys, output_array values, direction order) {
@@ -105,13 +97,11 @@ void sort_pairs(context& ctx, input_array keys, input_array values, output_array
               keys.size, false);
   device.report = {};
   if (keys.size == 0) return;
-  if (!is_word_array(values) || !is_word_array(sorted_values) || !sorts_as_words(device, column, keys.size)) {
+  if (!holds_words(values) || !holds_words(sorted_values) || !sorts_as_words(device, column, keys.size)) {
     return sort_by_gathering(device, column, keys.size, {{keys, sorted_keys}, {values, sorted_values}});
   }
-  sort_job job = job_for(column, sorted_keys);
-  job.values = ref_of(values);
-  job.sorted_values = sorted_values.data;
-  device.sort(job);
+  sort_as_words(device, column, keys.size,
+                {.sorted_words = sorted_keys.data, .values = ref_of(values), .sorted_values = sorted_values.data});
 }
 
 void argsort(context& ctx, input_array keys, output_array indices, direction order) {

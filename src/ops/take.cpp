@@ -15,7 +15,7 @@ namespace {
 
 using namespace detail;
 
-void require_family(const backend& device, const std::string& name, const column_view& values, type_family family,
+void require_family(backend& device, const std::string& name, const column_view& values, type_family family,
                     const char* expected) {
   validate(device, name, values);
   if (values.dictionary || info_of(values.type.id).family != family) {
@@ -54,16 +54,14 @@ table filter(context& ctx, const table_view& input, const column_view& mask) {
     throw invalid_argument("lengths differ: the mask has " + std::to_string(mask.size) + " rows, but the table has " +
                            std::to_string(input.rows()));
   }
-  buffer bitmap = make_bitmap(device, gather_bits{ref_of(mask), {column_ref::row_numbers()}, true}, mask.size);
+  buffer bitmap = bitmap_of(device, ref_of(mask), mask.size);
   return gather(device, input, row_list::of(marked_rows(device, std::move(bitmap), mask.size)));
 }
 
 std::int64_t count_nulls(context& ctx, const column_view& values) {
   backend& device = ctx.backend();
-  validate(device, "values", values);
-  if (values.validity == nullptr) return 0;
-  buffer valid = gather_validity(device, ref_of(values), row_list::all(values.size));
-  return values.size - counted_bitmap(device, std::move(valid), values.size).total();
+  validate_shape(device, "values", values);
+  return values.size - count_valid(device, ref_of(values), values.size);
 }
 
 }  // namespace warpkey

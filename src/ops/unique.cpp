@@ -17,12 +17,6 @@ namespace warpkey {
 namespace detail {
 namespace {
 
-bool is_plain(const column_view& values) {
-  const column_ref source = ref_of(values);
-  return source.form == layout::fixed && source.kind != value_kind::bytes && source.width <= 8 &&
-         source.validity == nullptr && !values.dictionary;
-}
-
 /// Grouping first pays where it leaves much less to sort.
 bool is_worth_sorting(backend& device, const column_ref& values, i64 rows) {
   constexpr i64 short_rows = 1 << 15;
@@ -55,16 +49,9 @@ unique_values by_sorting(context& ctx, const column_view& values, const unique_o
   const word_array sorted{words.data(), source.width};
   const counted_bitmap starts(device, make_bitmap(device, starts_run{sorted}, rows), rows);
   const i64 count = starts.total();
-  const auto new_column = [&](const data_type& type, i64 size) {
-    return make_column(device, type, size, device.allocate(size * byte_width(type)));
-  };
-  const auto output_to = [](const std::optional<column>& target) {
-    return target ? index_output{target->buffers().data.data(), static_cast<u32>(byte_width(target->type()))}
-                  : index_output{};
-  };
-  unique_values result{new_column(values.type, count)};
-  if (options.index) result.index = new_column(index_type(device, rows), count);
-  if (options.inverse) result.inverse = new_column(index_type(device, rows), rows);
+  unique_values result{blank_column(device, values.type, count)};
+  if (options.index) result.index = blank_column(device, index_type(device, rows), count);
+  if (options.inverse) result.inverse = blank_column(device, index_type(device, rows), rows);
   const buffer positions = device.allocate<u32>(options.counts ? count : 0);
   // Beyond its cache, a GPU sorts rows back to their places in half the time that it takes to scatter them.
   const bool is_far = 2 * rows > device.cache_bytes() || device.overrides.first_strategy == strategy::partitioned;
@@ -84,7 +71,7 @@ unique_values by_sorting(context& ctx, const column_view& values, const unique_o
                  .sorted_ties = output_to(result.inverse)});
   }
   if (options.counts) {
-    const column& counts = result.counts.emplace(new_column(type_id::int64, count));
+    const column& counts = result.counts.emplace(blank_column(device, type_id::int64, count));
     device.run(measure_runs{positions.data<u32>(), count, rows, counts.buffers().data.data<i64>()}, count);
   }
   return result;
@@ -163,13 +150,13 @@ unique_values unique(context& ctx, const column_view& values, const unique_optio
     throw invalid_argument("'row_length' is " + std::to_string(options.row_length) + ", which does not divide " +
                            std::to_string(values.size) + " values into rows");
   }
-  if ((options.row_length != 1 || !options.equal_nan) && !is_plain(values)) {
+  if ((options.row_length != 1 || !options.equal_nan) && !is_word_array(values)) {
     throw type_error("'row_length' and 'equal_nan' need plain numbers of up to 64 bits without nulls");
   }
   const column_ref source = ref_of(values);
   const bool parts_nans = !options.equal_nan && source.kind == value_kind::floating;
   if (options.row_length != 1 || parts_nans) return of_rows(ctx, values, options, parts_nans);
-  const bool may_sort = options.sorted && is_plain(values) && values.size != 0 && values.size <= INT32_MAX;
+  const bool may_sort = options.sorted && is_word_array(values) && values.size != 0 && values.size <= INT32_MAX;
   if (may_sort && source.width >= 4 && is_worth_sorting(device, source, values.size) &&
       sorts_as_words(device, source, values.size)) {
     return by_sorting(ctx, values, options);
@@ -188,8 +175,7 @@ column isin(context& ctx, const column_view& values, const column_view& candidat
   const joins::build_side side(ctx, right, false, false);
   const joins::found_leaders found = side.find(ctx, left, false);
   device.report = side.plan();
-  buffer flags = device.allocate(round_up(values.size, 8));
-  device.run(spread_bits{found.matched.marks().words, invert, flags.data<u64>()}, divide_up(values.size, 8));
+  buffer flags = bits_to_bytes(device, found.matched.marks().words, values.size, invert);
   return make_column(device, type_id::boolean_byte, values.size, std::move(flags));
 }
 

@@ -4,6 +4,9 @@
 #include <string>
 
 #include "core/type_info.hpp"
+#include "ops/build.hpp"
+#include "ops/gather.hpp"
+#include "ops/nested.hpp"
 #include "warpkey/error.hpp"
 
 namespace warpkey::detail {
@@ -27,7 +30,38 @@ void validate_children(const backend& device, std::string_view name, const colum
     if (depth == deepest_nesting) throw limit_error(describe(name) + " is nested more than 32 deep");
     if (is_struct && child.values->size - values.offset < values.size)
       refuse(name, "has too few rows in its field '" + child.name + "'");
-    validate(device, name, *child.values, depth + 1);
+    validate_shape(device, name, *child.values, depth + 1);
+  }
+}
+
+void validate_ranges(backend& device, std::string_view name, const column_view& values, const row_list& rows) {
+  const bool has_views = info_of(values.type.id).form == layout::views;
+  if (values.size == 0 || (!has_views && offset_width(values.type) == 0)) return;
+  const i64 limit = has_views ? values.view_buffer_count.value_or(values.view_buffers != nullptr ? INT64_MAX : 0)
+                    : is_nested(values.type) ? values.children.front().values->size
+                                             : values.data_bytes.value_or(values.data != nullptr ? INT64_MAX : 0);
+  if (!raises_flag(device, check_ranges{ref_of(values), limit, values.view_buffer_sizes, {rows.indices}}, rows.count))
+    return;
+  if (has_views) refuse(name, "has a view that lies outside its buffers");
+  refuse(name, "has offsets that are negative or decrease" +
+                   (limit == INT64_MAX ? "" : ", or pass the end at " + std::to_string(limit)));
+}
+
+void validate_contents(backend& device, std::string_view name, const column_view& values, coverage covered) {
+  if (values.is_trusted) return;
+  const bool is_whole = covered == coverage::whole;
+  if (const auto& entries = values.dictionary) {
+    require_in_range(device, values, entries->size, "a dictionary code of " + describe(name));
+    validate_ranges(device, name, *entries, is_whole ? row_list::all(entries->size) : row_list::of(values));
+  }
+  validate_ranges(device, name, values, row_list::all(values.size));
+  for (const child_view& child : values.children) {
+    column_view part = values.type.id == type_id::structure ? field_of(values, child) : *child.values;
+    if (!is_whole && offset_width(values.type) != 0) {
+      const i64 first = values.size != 0 ? read_offset(device, values, 0) : 0;
+      part = part.slice(first, values.size != 0 ? read_offset(device, values, values.size) - first : 0);
+    }
+    validate_contents(device, name, part, covered);
   }
 }
 
@@ -54,7 +88,7 @@ i64 read_offset(backend& device, const column_view& values, i64 row) {
   return device.read(reinterpret_cast<const i64*>(entries + (8 * row)));
 }
 
-void validate(const backend& device, std::string_view name, const column_view& values, int depth) {
+void validate_shape(const backend& device, std::string_view name, const column_view& values, int depth) {
   const type_info& info = info_of(values.type.id);
   const i32 width = byte_width(values.type);
   if (values.size < 0 || values.offset < 0 || width < 0) refuse(name, "has a negative size, offset or width");
@@ -68,7 +102,7 @@ void validate(const backend& device, std::string_view name, const column_view& v
     }
     if (values.dictionary->dictionary) throw type_error(describe(name) + " is a dictionary of dictionaries");
     if (is_nested(values.dictionary->type)) throw type_error(describe(name) + " is a dictionary of structs or lists");
-    validate(device, name, *values.dictionary);
+    validate_shape(device, name, *values.dictionary);
   }
   validate_children(device, name, values, depth);
   if (values.size == 0) return;
@@ -81,10 +115,16 @@ void validate(const backend& device, std::string_view name, const column_view& v
   validate_pointer(device, name, values.validity, 1);
   if (offset_bytes != 0) validate_pointer(device, name, values.offsets, offset_bytes);
   if (info.form == layout::views) validate_pointer(device, name, static_cast<const void*>(values.view_buffers), 8);
+  validate_pointer(device, name, values.view_buffer_sizes, 8);
 }
 
-void validate(const backend& device, const table_view& input) {
-  for (const auto& [name, values] : input.columns()) validate(device, name, values);
+void validate(backend& device, std::string_view name, const column_view& values, coverage covered) {
+  validate_shape(device, name, values);
+  validate_contents(device, name, values, covered);
+}
+
+void validate(backend& device, const table_view& input, coverage covered) {
+  for (const auto& [name, values] : input.columns()) validate(device, name, values, covered);
 }
 
 }  // namespace warpkey::detail

@@ -162,18 +162,11 @@ voxels voxel_downsample(context& ctx, point_array points, const voxel_grid& grid
     found.find_by_table(waiting::for_total);
   }
   const i64 cells = found.cells();
-  const auto make = [&](const data_type& type, i64 size) {
-    return make_column(device, type, size, device.allocate(size * byte_width(type)));
-  };
-  const auto output_of = [](const std::optional<column>& values) {
-    return values ? index_output{values->buffers().data.data(), static_cast<u32>(byte_width(values->type()))}
-                  : index_output{};
-  };
-  voxels result{make(points.width == 4 ? type_id::float32 : type_id::float64, 3 * cells)};
-  if (extras.counts) result.counts = make(type_id::int64, cells);
-  if (needs_inverse) result.inverse = make(index_type(device, points.count), points.count);
+  voxels result{blank_column(device, points.width == 4 ? type_id::float32 : type_id::float64, 3 * cells)};
+  if (extras.counts) result.counts = blank_column(device, type_id::int64, cells);
+  if (needs_inverse) result.inverse = blank_column(device, index_type(device, points.count), points.count);
   const buffer first_points = device.allocate<u32>(attributes.empty() ? 0 : cells);
-  found.write(result.points.buffers().data.data(), nullptr, output_of(result.counts), output_of(result.inverse),
+  found.write(result.points.buffers().data.data(), nullptr, output_to(result.counts), output_to(result.inverse),
               {first_points.data(), 4});
 
   std::vector<named_column> reduced;

@@ -47,23 +47,26 @@ i64 measure(backend* gpu, const column_view& values) {
          (values.children.empty() ? length : measure(gpu, values.children.front().values->slice(first, length)));
 }
 
-i64 measure(backend* gpu, const table_view& rows) {
-  i64 bytes = 8 * rows.rows();
-  for (const named_view& column : rows.columns()) bytes += measure(gpu, column.values);
+i64 measure(backend* gpu, const table_view& rows, i64 first, i64 count) {
+  i64 bytes = 8 * count;
+  for (const named_view& column : rows.columns()) bytes += measure(gpu, column.values.slice(first, count));
   return bytes;
 }
 
 }  // namespace
 
 i64 measure(backend& device, const table_view& rows) {
-  return measure(device.location == device::cpu() ? nullptr : &device, rows);
+  return measure(device.location == device::cpu() ? nullptr : &device, rows, 0, rows.rows());
+}
+
+extent batch::extent_of(i64 first, i64 count) const {
+  // On a GPU, measuring would wait.
+  if (location != device::cpu()) return {count, count == 0 ? 0 : static_cast<i64>(i128{bytes} * count / rows())};
+  return {count, measure(nullptr, view, first, count)};
 }
 
 batch batch::slice(i64 first, i64 count) const {
-  batch part{view.slice(first, count), owner, location};
-  // On a GPU, measuring would wait.
-  if (count != 0) part.bytes = location == device::cpu() ? measure(nullptr, part.view) : i128{bytes} * count / rows();
-  return part;
+  return {view.slice(first, count), owner, location, extent_of(first, count).bytes};
 }
 
 extent extent_of(const batches& parts) {

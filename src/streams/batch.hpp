@@ -12,23 +12,6 @@
 
 namespace warpkey::detail {
 
-struct batch {
-  table_view view;
-  std::shared_ptr<const void> owner;
-  device location;
-  /// About what its decoded rows take, with a number for each.
-  i64 bytes = 0;
-
-  [[nodiscard]] i64 rows() const { return view.rows(); }
-
-  [[nodiscard]] batch slice(i64 first, i64 count) const;
-
-  [[nodiscard]] batch select(const column_names& names) const { return {view.select(names), owner, location, bytes}; }
-};
-
-/// Never none: a table without rows is one batch without.
-using batches = std::vector<batch>;
-
 struct extent {
   i64 rows = 0;
   i64 bytes = 0;
@@ -45,6 +28,24 @@ struct extent {
 
   [[nodiscard]] extent divided_by(i64 parts) const { return {rows / parts, bytes / parts}; }
 };
+
+struct batch {
+  table_view view;
+  std::shared_ptr<const void> owner;
+  device location;
+  /// About what its decoded rows take, with a number for each.
+  i64 bytes = 0;
+
+  [[nodiscard]] i64 rows() const { return view.rows(); }
+
+  [[nodiscard]] extent extent_of(i64 first, i64 count) const;
+  [[nodiscard]] batch slice(i64 first, i64 count) const;
+
+  [[nodiscard]] batch select(const column_names& names) const { return {view.select(names), owner, location, bytes}; }
+};
+
+/// Never none: a table without rows is one batch without.
+using batches = std::vector<batch>;
 
 inline extent extent_of(const batch& part) { return {part.rows(), part.bytes}; }
 

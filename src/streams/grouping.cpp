@@ -4,7 +4,7 @@
 #include "ops/build.hpp"
 #include "ops/gather.hpp"
 #include "ops/holistic.hpp"
-#include "ops/validate.hpp"
+#include "ops/reproducible.hpp"
 #include "streams/operators.hpp"
 #include "streams/reduce.hpp"
 #include "streams/schema.hpp"
@@ -28,10 +28,7 @@ bool gives_row_numbers(const aggregation& request) {
 /// A reproducible result would need the digits of the whole column before the first state.
 bool has_state(const table_view& schema, const aggregation& request, float_results floats) {
   if (is_holistic(request.function)) return false;
-  if (floats == float_results::fastest) return true;
-  if (request.function == agg::sum || request.function == agg::mean)
-    return kind_of(value_type(schema[request.input.value_or("")])) != value_kind::floating;
-  return request.function != agg::product && request.function != agg::var && request.function != agg::std;
+  return floats == float_results::fastest || (request.function != agg::product && !adds_floats(schema, request));
 }
 
 batch_source selected(workspace& space, batch_source rows, column_names names) {

@@ -6,6 +6,7 @@
 #include "core/type_info.hpp"
 #include "ops/build.hpp"
 #include "ops/copier.hpp"
+#include "ops/dictionary.hpp"
 #include "ops/in_memory.hpp"
 #include "ops/nested.hpp"
 #include "ops/validate.hpp"
@@ -53,8 +54,7 @@ column encoded(context& ctx, std::string_view name, const column& values, const 
   table entries =
       in_memory::join(ctx, all, all, key, key, {.how = join_kind::semi, .order = join_order::left}, join_kind::semi);
   const auto width = static_cast<u32>(byte_width(like.type));
-  if (const u32 bits = (8 * width) - (kind_of(like.type) == value_kind::signed_integer ? 1 : 0);
-      bits < 63 && entries.rows() > i64{1} << bits) {
+  if (entries.rows() > entries_named_by(like.type)) {
     if (earlier.size != 0) return encoded(ctx, name, values, like, 0);
     throw overflow_error(describe(name) + " has " + std::to_string(entries.rows()) +
                          " values, more than dictionary codes of type " + to_string(like.type) + " can number");

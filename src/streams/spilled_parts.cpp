@@ -20,7 +20,7 @@ void spilled_parts::add(chunk_reader& reader, const step& prepare) {
     const batch& kept = chunks_.emplace_back(split_chunk{space_.stash(*rows), offsets}).rows;
     for (i32 part = 0; part < space_.fan_out; ++part) {
       if (const i64 count = offsets[part + 1] - offsets[part]; count != 0)
-        sizes_[part] += extent_of(kept.slice(offsets[part], count));
+        sizes_[part] += kept.extent_of(offsets[part], count);
     }
   }
 }

@@ -63,8 +63,11 @@ void workspace::refuse_limit() const {
 batch workspace::admit(const table_view& rows, std::shared_ptr<const void> owner) {
   const bool is_on_host = !rows.columns().empty() && rows.columns().front().values.location == device::cpu();
   backend& device = is_on_host ? host_.backend() : ctx.backend();
-  validate(device, rows);
-  return {rows, std::move(owner), device.location, measure(device, rows)};
+  // Batches may share a long dictionary or list of elements, which steps must not check again and again.
+  validate(device, rows, coverage::used);
+  std::vector<named_view> trusted(rows.columns().begin(), rows.columns().end());
+  for (named_view& own : trusted) own.values.is_trusted = true;
+  return {table_view(std::move(trusted)), std::move(owner), device.location, measure(device, rows)};
 }
 
 batch workspace::adopt(table rows) {

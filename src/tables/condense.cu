@@ -1,6 +1,7 @@
 #include "tables/condense.hpp"
 
 #include "core/backend.hpp"
+#include "keys/key_plan.hpp"
 #include "keys/sample.hpp"
 #include "ops/array.hpp"
 #include "ops/in_memory.hpp"
@@ -40,7 +41,7 @@ i64 estimate_keys(const context& ctx, const key_batch& batch, element_type key) 
   const i64 rows = smaller<i64>(batch.rows, INT32_MAX);
   const column_ref keys = ref_of({batch.keys.at(0), rows, key.width, key.kind});
   const sample_rows picks = sample_rows::of(rows, sample_rows::most);
-  return estimate_groups(ctx.backend().sample({&keys, 1}, picks).frequencies, picks).groups;
+  return estimate_groups(ctx.backend().sample(split_into_parts({&keys, 1}), picks).frequencies, picks).groups;
 }
 
 std::optional<condensed_rows> condense(context& ctx, const insertion& job, element_type key) {

@@ -20,17 +20,6 @@ WK_PORTABLE byte_range text_at(const column_ref& source, i64 row) {
   return row >= 0 && source.is_valid(row) ? source.bytes(row) : byte_range{};
 }
 
-/// Flags an index outside [0, rows).
-struct check_indices {
-  column_ref indices;
-  i64 rows;
-  u64* flag = nullptr;
-
-  WK_PORTABLE void operator()(i64 item) const {
-    if (indices.is_valid(item) && indices.word(item) >= static_cast<u64>(rows)) raise_flag(flag);
-  }
-};
-
 /// Copies a fixed-size value, or zeros for row -1. Unless its kind is `bytes`, it is 1, 2, 4 or a multiple of 8 bytes.
 WK_PORTABLE void copy_element(const column_ref& source, i64 row, void* output, i64 at) {
   const bool is_bytes = source.kind == value_kind::bytes;
@@ -52,6 +41,30 @@ struct gather_values {
   void* output;
 
   WK_PORTABLE void operator()(i64 item) const { copy_element(source, picks[item], output, item); }
+
+  [[nodiscard]] bool try_range(i64 begin, i64 end) const {
+    const column_ref& indices = picks.indices;
+    const bool are_plain =
+        indices.kind == value_kind::signed_integer && indices.validity == nullptr && indices.width >= 4;
+    if (!are_plain || (source.width != 4 && source.width != 8) || source.stride != source.width) return false;
+    if (indices.width == 4) {
+      source.width == 4 ? copy<i32, u32>(begin, end) : copy<i32, u64>(begin, end);
+    } else {
+      source.width == 4 ? copy<i64, u32>(begin, end) : copy<i64, u64>(begin, end);
+    }
+    return true;
+  }
+
+ private:
+  template <class Index, class Value>
+  void copy(i64 begin, i64 end) const {
+    static constexpr Value zero = 0;
+    for (i64 item = begin; item < end; ++item) {
+      const i64 row = load<Index>(picks.indices.data + (item * sizeof(Index)));
+      memcpy(static_cast<u8*>(output) + (item * sizeof(Value)),
+             row < 0 ? static_cast<const void*>(&zero) : source.data + (row * sizeof(Value)), sizeof(Value));
+    }
+  }
 };
 
 /// Sets a bit where the picked row is valid and, if `tests_value`, also true.

@@ -90,11 +90,7 @@ struct locate_elements {
   i64* output;
 
   WK_PORTABLE void operator()(i64 element) const {
-    i64 list = 0;
-    for (i64 beyond = lists; beyond - list > 1;) {
-      const i64 middle = (list + beyond) / 2;
-      (offsets[middle] <= element ? list : beyond) = middle;
-    }
+    const i64 list = end_of_prefix(1, lists, [&](i64 at) { return offsets[at] <= element; }) - 1;
     output[element] = static_cast<i64>(starts.word(picks[list])) + element - offsets[list];
   }
 };

@@ -34,20 +34,6 @@ struct invert_order {
   WK_PORTABLE void operator()(i64 place) const { places[order[place]] = place; }
 };
 
-/// The first position in [begin, end) that is not `is_before`, which holds for a prefix.
-template <class Test>
-WK_PORTABLE i64 end_of_prefix(i64 begin, i64 end, Test is_before) {
-  while (begin < end) {
-    const i64 middle = begin + ((end - begin) / 2);
-    if (is_before(middle)) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  return begin;
-}
-
 /// For each sorted run of some rows, how many of them a sort puts before the row `fence`.
 struct count_rows_before {
   const i64* places;

@@ -57,10 +57,13 @@ struct row_bits {
 struct mark_rows {
   row_bits bits;
   u64* words;
+  /// It sets only the bits of this stretch.
+  i64 first;
+  i64 length;
 
   WK_PORTABLE void operator()(i64 group) const {
     const u64 bit = bits[group];
-    atomic_or(words + (bit / 64), 1ULL << bit % 64);
+    if (bit - first < static_cast<u64>(length)) atomic_or(words + (bit / 64), 1ULL << bit % 64);
   }
 };
 
@@ -78,9 +81,40 @@ struct place_groups {
 struct list_marked_rows {
   ranked_bitmap marks;
   row_listing listing;
+  i64 first_place = 0;
+  /// Unless it is -1, the other rows are listed too.
+  i64 first_unmarked_place = -1;
 
-  WK_PORTABLE void operator()(i64 row) const {
-    if (marks.has(row)) listing.place(listing.entry(row), marks.rank(row));
+  struct fetched {
+    u64 entry;
+    i64 row;
+    u64 marks;
+    i64 before;
+  };
+
+  [[nodiscard]] WK_PORTABLE fetched fetch(i64 row) const {
+    return {listing.entry(row), row, load<u64>(marks.words + (u64(row) / 64)),
+            load<i64>(marks.before + (u64(row) / 64))};
+  }
+
+  WK_PORTABLE void place(const fetched& own) const {
+    const u32 bit = u64(own.row) % 64;
+    const i64 rank = own.before + count_ones(own.marks & low_bits(bit));
+    const bool is_marked = (own.marks >> bit & 1) != 0;
+    if (is_marked || first_unmarked_place >= 0)
+      listing.place(own.entry, is_marked ? first_place + rank : first_unmarked_place + own.row - rank);
+  }
+
+  WK_PORTABLE void operator()(i64 row) const { place(fetch(row)); }
+
+  [[nodiscard]] bool try_range(i64 begin, i64 end) const {
+    if (first_unmarked_place >= 0) return false;
+    for (i64 first = begin; first < end; first += 64) {
+      i64 next = first_place + marks.before[first / 64];
+      for (u64 bits = marks.words[first / 64]; bits != 0; bits &= bits - 1)
+        listing.place(listing.entry(first + trailing_zeros(bits)), next++);
+    }
+    return true;
   }
 };
 

@@ -12,8 +12,6 @@ struct word_array {
   void* words;
   u32 word_bytes;
 
-  static word_array reading(const void* words, u32 word_bytes) { return {const_cast<void*>(words), word_bytes}; }
-
   WK_PORTABLE u128 operator[](i64 at) const {
     const u8* address = static_cast<const u8*>(words) + (at * word_bytes);
     if (word_bytes == 16) return load_once<u128>(address);
@@ -214,10 +212,7 @@ struct repeat_keys {
 
   WK_PORTABLE void operator()(i64 item) const {
     const i64 first = (item / 32 * stretch_rows) + (item % 32);
-    i64 key = 0;
-    for (i64 step = i64{1} << bits_in(static_cast<u64>(key_count)); step != 0; step /= 2) {
-      if (key + step < key_count && starts[key + step] <= first) key += step;
-    }
+    i64 key = end_of_prefix(1, key_count, [&](i64 at) { return starts[at] <= first; }) - 1;
     const i64 end = smaller(first + stretch_rows, starts[key_count]);
     for (i64 row = first; row < end; ++key) {
       const u64 value = keys.raw(key);

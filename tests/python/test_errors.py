@@ -113,3 +113,24 @@ except warpkey.OutOfMemoryError as error:
 
 def test_a_terabyte_result_runs_out_of_memory(device):
     assert subprocess.check_output([sys.executable, "-c", OUT_OF_MEMORY, device], text=True) == "True 2\n"
+
+
+def int32s(*values):
+    return pa.py_buffer(np.array(values, np.int32))
+
+
+MALFORMED = {
+    "offsets": lambda: pa.Array.from_buffers(pa.string(), 2, [None, int32s(0, 10**9, 3), pa.py_buffer(b"abc")]),
+    "the end at 2": lambda: pa.Array.from_buffers(
+        pa.list_(pa.int64()), 2, [None, int32s(0, 9, 2)], children=[pa.array([1, 2])]
+    ),
+    "view": lambda: pa.Array.from_buffers(pa.string_view(), 1, [None, int32s(20, 0, 0, 1), pa.py_buffer(bytes(20))]),
+    "out of range": lambda: pa.DictionaryArray.from_arrays([0, 5], ["a"], safe=False),
+}
+
+
+@pytest.mark.parametrize("cause", MALFORMED)
+def test_malformed_arrow_is_refused(cause, device):
+    values = MALFORMED[cause]()
+    with pytest.raises(wk.InvalidArgumentError, match=cause):
+        wk.sort({"k": np.zeros(len(values)), "v": values}, "k", device=device)

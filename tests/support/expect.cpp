@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <map>
 
 #include "reference.hpp"
+#include "warpkey/unique.hpp"
 
 namespace warpkey::test {
 namespace {
@@ -184,10 +186,10 @@ void expect_distinct_count(context& ctx, const test_table& input, const column_n
 }
 
 void expect_group_by(context& ctx, const test_table& input, const column_names& by,
-                     const std::vector<aggregation>& aggregations, group_order order) {
+                     const std::vector<aggregation>& aggregations, group_order order, float_results floats) {
   constexpr std::array orders{"any order", "first seen", "sorted"};
   SCOPED_TRACE(std::string("group_by, ") + orders.at(static_cast<std::size_t>(order)));
-  const host_table result = download(ctx, group_by(ctx, input.view(), by, aggregations, order));
+  const host_table result = download(ctx, group_by(ctx, input.view(), by, aggregations, order, floats));
   column_names names = by;
   for (const aggregation& wanted : aggregations) {
     names.push_back(wanted.name);
@@ -204,6 +206,39 @@ void expect_group_by(context& ctx, const test_table& input, const column_names& 
   EXPECT_TRUE(order != group_order::sorted || is_sorted_by(result, by)) << "groups are not sorted";
   for (const aggregation& wanted : aggregations) {
     expect_aggregate(column_named(result, wanted.name), input.host(), wanted, groups, matches);
+  }
+}
+
+void expect_unique(context& ctx, const host_column& values) {
+  const auto is_before = [&](const cell& a, const cell& b) { return a && (!b || is_less(values.type, *a, *b)); };
+  std::map<cell, numbers, decltype(is_before)> groups(is_before);
+  for (std::int64_t row = 0; row < std::ssize(values.cells); ++row) groups[values.cells[row]].push_back(row);
+  numbers index;
+  numbers counts;
+  numbers inverse(values.cells.size());
+  for (const auto& [value, rows] : groups) {
+    for (const std::int64_t row : rows) inverse[row] = std::ssize(index);
+    index.push_back(rows.front());
+    counts.push_back(std::ssize(rows));
+  }
+
+  const test_table input(ctx, {values}, 2);
+  for (const int wanted : {0, 1, 2, 4, 7}) {
+    ctx.use_64_bit_indices(wanted == 7);
+    const unique_values found =
+        unique(ctx, input.view()[values.name], {(wanted & 1) != 0, (wanted & 2) != 0, (wanted & 4) != 0});
+    const auto as_keys = [&](host_column own) {
+      for (cell& value : own.cells) value = canonical(values.type, value);
+      return own.cells;
+    };
+    EXPECT_TRUE(as_keys(download(ctx, found.values)) == as_keys(rows_of(values, index)));
+    const auto expect = [&](const std::optional<column>& actual, int bit, const numbers& expected) {
+      EXPECT_EQ(actual ? std::optional(download_numbers(ctx, *actual)) : std::nullopt,
+                (wanted & bit) != 0 ? std::optional(expected) : std::nullopt);
+    };
+    expect(found.index, 1, index);
+    expect(found.inverse, 2, inverse);
+    expect(found.counts, 4, counts);
   }
 }
 

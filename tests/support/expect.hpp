@@ -36,7 +36,11 @@ void expect_distinct(context& ctx, const test_table& input, const column_names& 
 void expect_distinct_indices(context& ctx, const test_table& input, const column_names& on, keep which);
 void expect_distinct_count(context& ctx, const test_table& input, const column_names& on);
 void expect_group_by(context& ctx, const test_table& input, const column_names& by,
-                     const std::vector<aggregation>& aggregations, group_order order = group_order::any);
+                     const std::vector<aggregation>& aggregations, group_order order = group_order::any,
+                     float_results floats = float_results::fastest);
+
+/// With each choice of extra results. It changes the context's width of indices.
+void expect_unique(context& ctx, const host_column& values);
 
 /// Checks the table's columns as a key, both where keys alone make the result and where row numbers do.
 void expect_keys_work(context& ctx, const test_table& keys);

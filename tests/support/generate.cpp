@@ -92,6 +92,10 @@ std::uint64_t random_source::next() {
   return bits ^ (bits >> 32U);
 }
 
+sort_key random_key(random_source& random, const std::string& name) {
+  return {name, random.pick({direction::ascending, direction::descending}), random.pick({nulls::last, nulls::first})};
+}
+
 numbers sequence(std::int64_t rows) {
   numbers ids(rows);
   std::iota(ids.begin(), ids.end(), 0);

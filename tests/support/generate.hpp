@@ -7,6 +7,7 @@
 #include <string>
 
 #include "host_table.hpp"
+#include "warpkey/sort_table.hpp"
 
 namespace warpkey::test {
 
@@ -33,6 +34,9 @@ class random_source {
  private:
   std::uint64_t state_;
 };
+
+/// In either direction, with nulls at either end.
+sort_key random_key(random_source& random, const std::string& name);
 
 /// 0, 1, 2 ...
 numbers sequence(std::int64_t rows);

@@ -66,8 +66,6 @@ inline constexpr int reads_at_once = sizeof(T) <= 2 ? 16 : (sizeof(T) <= 4 ? 8 :
 /// The elements that one thread takes in a row: `count` of them, at least one, `Stride` apart.
 template <int Stride>
 struct strand {
-  static constexpr int stride = Stride;
-
   const void* data;
   int count;
   /// The position of the first in the whole array.

@@ -100,7 +100,7 @@ def _parse(content: pa.Buffer, kind: str, options: ReadOptions) -> Dataset:
         table = stash.held(
             map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader, reader.schema
         )
-        # The library trusts offsets, which a damaged file could point anywhere.
+        # pyarrow trusts offsets, which a damaged file could point anywhere.
         table.select(chosen(table.column_names, options.columns)).validate(full=True)
         return Dataset(*with_pandas_index(table, table.column_names))
 

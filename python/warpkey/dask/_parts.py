@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .._device import empty_cache
 from . import _frames
 
 Pieces = tuple[pa.Table, Sequence[int]]
@@ -69,7 +70,11 @@ class Parts(NamedTuple):
         compute = self.compute
 
         def apply(partition: Any, *shared: Any, partition_info: Any = None) -> Any:
-            return compute(partition, partition_info["number"], *shared)
+            try:
+                return compute(partition, partition_info["number"], *shared)
+            finally:
+                # A worker would count the memory that is kept for later calls against its limit, and pause.
+                empty_cache("cpu")
 
         options = {"align_dataframes": False, "enforce_metadata": False, "clear_divisions": True}
         return self.frame.map_partitions(apply, *self.shared, meta=meta, **options)

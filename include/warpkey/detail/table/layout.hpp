@@ -93,11 +93,14 @@ struct table_memory {
 /// A key's way through the buckets.
 class probe {
  public:
+  probe() = default;
+
   WARPKEY_PORTABLE probe(const table_memory& memory, u32 segment_hash, u32 bucket_hash)
       : first_(memory.segment_of(segment_hash) * memory.segment_buckets),
         stride_hash_(bucket_hash * memory.segment_buckets),
         bucket(first_ + scale_hash(bucket_hash, memory.segment_buckets)),
-        mark(1U << (segment_hash >> 4 & 7)) {}
+        mark(1U << (segment_hash >> 4 & 7)),
+        steps(0) {}
 
   /// The key's bit in the 32-bit word of marks that holds the bucket's.
   [[nodiscard]] WARPKEY_PORTABLE u32 mark_in_word() const { return mark << (bucket % 4 * 8); }
@@ -122,7 +125,7 @@ class probe {
  public:
   u32 bucket;
   u32 mark;
-  u32 steps = 0;
+  u32 steps;
 };
 
 /// Keys that are equal where their bits are. Those of up to 8 bytes are their own tags.

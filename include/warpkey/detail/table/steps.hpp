@@ -2,6 +2,7 @@
 //   operator()(row)     the work; it may return a count
 //   tally(total)        takes sums of those counts
 //   first_address(row)  optional: what a CPU should prefetch for the row
+//   on_range(begin, end) optional: what a CPU calls instead, from a multiple of 64
 //   takes_whole_warps   optional: a GPU also calls it for the rows that fill up the last block
 #pragma once
 
@@ -44,23 +45,32 @@ __global__ void __launch_bounds__(step_threads) step_kernel(const __grid_constan
 #endif
 
 template <class Step>
+void run_rows(const Step& step, i64 begin, i64 end) {
+  [[maybe_unused]] constexpr int lookahead = 16;
+  [[maybe_unused]] i64 total = 0;
+  for (i64 row = begin; row < end; ++row) {
+    if constexpr (requires { step.first_address(row); }) {
+      if (row + lookahead < end) __builtin_prefetch(step.first_address(row + lookahead));
+    }
+    if constexpr (is_counted<Step>) {
+      total += step(row);
+    } else {
+      step(row);
+    }
+  }
+  if constexpr (is_counted<Step>) step.tally(total);
+}
+
+template <class Step>
 void run_on_cpu(const context& ctx, i64 rows, const Step& shared_step) {
   arrays::for_each_chunk(ctx, rows, [&](i64 /*chunk*/, i64 first, int count) {
-    constexpr int lookahead = 16;
     // A copy cannot alias the arrays, so its fields stay in registers.
     const Step step = shared_step;
-    [[maybe_unused]] i64 total = 0;
-    for (i64 row = first; row < first + count; ++row) {
-      if constexpr (requires { step.first_address(row); }) {
-        if (row + lookahead < first + count) __builtin_prefetch(step.first_address(row + lookahead));
-      }
-      if constexpr (is_counted<Step>) {
-        total += step(row);
-      } else {
-        step(row);
-      }
+    if constexpr (requires { step.on_range(first, first); }) {
+      step.on_range(first, first + count);
+    } else {
+      run_rows(step, first, first + count);
     }
-    if constexpr (is_counted<Step>) step.tally(total);
   });
 }
 

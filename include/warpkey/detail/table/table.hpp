@@ -75,7 +75,7 @@ struct table {
   template <access Access>
   [[nodiscard]] WARPKEY_PORTABLE match find(const key_word& key) const {
     const target aim = target_of(key);
-    return find_from<Access>(aim, key, scan_bucket<Access>(aim, key));
+    return find_from<Access>(aim, key, scan_bucket<Access>(aim.way.bucket, aim.tag, key));
   }
 
   /// A frozen `find` for a step over rows. On a GPU, all lanes of the warp must call it.
@@ -89,9 +89,69 @@ struct table {
       return is_wanted ? find<access::frozen>(key) : match{};
   }
 
+  /// A frozen `find` of many keys on a CPU. It calls `visit(row, is_there, value)` in order. Keys take their steps in
+  /// rounds, so that cache misses overlap and no branch depends on one key.
+  template <class KeyAt, class Visit>
+  void find_each(i64 begin, i64 end, const KeyAt& key_at, const Visit& visit) const {
+    constexpr u32 block = 256;
+    constexpr i64 lookahead = 32;
+    u32 buckets[lookahead];
+    tag_word tags[lookahead];
+    const auto prepare = [&](i64 row) {
+      const target aim = target_of(key_at(row));
+      buckets[u64(row - begin) % lookahead] = aim.way.bucket;
+      tags[u64(row - begin) % lookahead] = aim.tag;
+      __builtin_prefetch(slot_at<access::frozen>(aim.way.bucket, 0));
+    };
+    for (i64 row = begin; row < end && row < begin + lookahead; ++row) prepare(row);
+    for (i64 first = begin; first < end; first += block) {
+      const auto count = static_cast<u32>(end - first < block ? end - first : block);
+      bool is_there[block];
+      Value values[block];
+      u8 pending[block];
+      u32 left = 0;
+      const auto look = [&](u32 item, u32 bucket, tag_word tag) {
+        const scan seen = scan_bucket<access::frozen>(bucket, tag, key_at(first + item));
+        is_there[item] = seen.found != bucket_slots;
+        values[item] = seen.value;
+        pending[left] = static_cast<u8>(item);
+        left += (seen.found == bucket_slots) & !seen.has_empty;
+      };
+      for (u32 item = 0; item < count; ++item) {
+        look(item, buckets[item % lookahead], tags[item % lookahead]);
+        if (first + item + lookahead < end) prepare(first + item + lookahead);
+      }
+      target aims[block];
+      for (u32 at = 0; at < left; ++at) aims[pending[at]] = target_of(key_at(first + pending[at]));
+      while (left != 0) {
+        u32 going = 0;
+        for (u32 at = 0; at < left; ++at) {
+          probe& way = aims[pending[going] = pending[at]].way;
+          const u32 from = way.bucket;
+          const bool may_go_on = (way.steps < memory.blind_steps) | may_lie_beyond<access::frozen>(way);
+          const bool goes_on = may_go_on & way.advance(memory);
+          __builtin_prefetch(slot_at<access::frozen>(goes_on ? way.bucket : from, 0));
+          going += goes_on;
+        }
+        left = 0;
+        for (u32 at = 0; at < going; ++at) look(pending[at], aims[pending[at]].way.bucket, aims[pending[at]].tag);
+      }
+      for (u32 item = 0; item < count; ++item) visit(first + item, is_there[item], values[item]);
+    }
+  }
+
   /// What a search reads first.
   [[nodiscard]] const slot* home_of(const key_word& key) const {
     return slot_at<access::frozen>(target_of(key).way.bucket, 0);
+  }
+
+  /// For a CPU that is about to insert: if the first bucket is full, it asks for the next two.
+  void prefetch_detour(const key_word& key) const {
+    probe way = target_of(key).way;
+    if (atomic::read(&slot_at<access::frozen>(way.bucket, bucket_slots - 1)->tag) == empty_tag) return;
+    __builtin_prefetch(memory.marks + way.bucket, 1);
+    for (int step = 0; step < 2 && way.advance(memory); ++step)
+      __builtin_prefetch(slot_at<access::frozen>(way.bucket, 0), 1);
   }
 
   /// Leaves the count of a new key to the caller.
@@ -106,7 +166,7 @@ struct table {
     probe room = aim.way;
     u32 free = bucket_slots;
     for (bool may_exist = true;;) {
-      const scan seen = scan_bucket<reading>(aim, key);
+      const scan seen = scan_bucket<reading>(aim.way.bucket, aim.tag, key);
       if (seen.found != bucket_slots) return match_of<Access>(aim, seen);
       if (free == bucket_slots) {
         free = seen.free;
@@ -129,7 +189,7 @@ struct table {
         if (other == aim.tag && holds<Access>(place, key)) return {true, place};
       }
       while (free == bucket_slots && !gives_up<Access>(aim.way) && aim.way.advance(memory)) {
-        const scan seen = scan_bucket<reading>(aim, key);
+        const scan seen = scan_bucket<reading>(aim.way.bucket, aim.tag, key);
         if (seen.found != bucket_slots) return match_of<Access>(aim, seen);
         free = seen.free;
       }
@@ -187,6 +247,12 @@ struct table {
   static constexpr bool is_claimed_whole = is_packed<Keys, Value>;
 #else
   static constexpr bool is_claimed_whole = is_packed<Keys, Value> && sizeof(slot) <= 8;
+#endif
+
+#ifdef __CUDA_ARCH__
+  static constexpr bool is_on_gpu = true;
+#else
+  static constexpr bool is_on_gpu = false;
 #endif
 
   struct scan {
@@ -248,16 +314,16 @@ struct table {
   [[nodiscard]] WARPKEY_PORTABLE match find_from(target aim, const key_word& key, scan seen) const {
     while (seen.found == bucket_slots && !seen.has_empty &&
            (aim.way.steps < memory.blind_steps || may_lie_beyond<Access>(aim.way)) && aim.way.advance(memory)) {
-      seen = scan_bucket<Access>(aim, key);
+      seen = scan_bucket<Access>(aim.way.bucket, aim.tag, key);
     }
     return match_of<Access>(aim, seen);
   }
 
   template <access Access>
-  [[nodiscard]] WARPKEY_PORTABLE scan scan_bucket(const target& aim, const key_word& key) const {
+  [[nodiscard]] WARPKEY_PORTABLE scan scan_bucket(u32 bucket, tag_word wanted, const key_word& key) const {
     scan seen;
-    if constexpr (is_read_only<Access> && is_packed<Keys, Value>) {
-      const slot* const first = slot_at<Access>(aim.way.bucket, 0);
+    if constexpr ((is_read_only<Access> || (Access == access::bulk && !is_on_gpu)) && is_packed<Keys, Value>) {
+      const slot* const first = slot_at<Access>(bucket, 0);
 #ifdef __CUDA_ARCH__
       slot copy[bucket_slots];
       uint4 vectors[sizeof copy / 16];
@@ -265,25 +331,31 @@ struct table {
         vectors[at] = read_vector<Access>(reinterpret_cast<const uint4*>(first) + at);
       memcpy(copy, vectors, sizeof copy);
       for (int index = bucket_slots - 1; index >= 0; --index) {
-        const bool matches = copy[index].tag == aim.tag;
+        const bool matches = copy[index].tag == wanted;
         seen.free = copy[index].tag < marker_count ? index : seen.free;
         seen.found = matches ? index : seen.found;
         if constexpr (has_value) seen.value = matches ? copy[index].value : seen.value;
       }
       seen.has_empty = copy[bucket_slots - 1].tag == empty_tag;
 #else
-      // Without a branch that depends on the slot.
+      // Without a branch that depends on the slot. A busy one counts as free, and the claim finds out whose it is.
       u32 matches = 1U << bucket_slots;
-      for (u32 index = 0; index < bucket_slots; ++index) matches |= u32{first[index].tag == aim.tag} << index;
+      u32 frees = matches;
+      for (u32 index = 0; index < bucket_slots; ++index) {
+        const tag_word tag = is_read_only<Access> ? first[index].tag : atomic::read(&first[index].tag);
+        matches |= u32{tag == wanted} << index;
+        frees |= u32{tag < marker_count} << index;
+        seen.has_empty = tag == empty_tag;
+      }
       seen.found = __builtin_ctz(matches);
-      seen.value = first[seen.found % bucket_slots].read_value();
-      seen.has_empty = first[bucket_slots - 1].tag == empty_tag;
+      seen.free = __builtin_ctz(frees);
+      if constexpr (is_read_only<Access>) seen.value = first[seen.found % bucket_slots].read_value();
 #endif
     } else {
       for (u32 index = 0; index < bucket_slots && !seen.has_empty; ++index) {
-        slot* const place = slot_at<Access>(aim.way.bucket, index);
+        slot* const place = slot_at<Access>(bucket, index);
         const tag_word tag = is_read_only<Access> ? place->tag : settled_tag(place);
-        if (tag == aim.tag && holds<Access>(place, key)) {
+        if (tag == wanted && holds<Access>(place, key)) {
           seen.found = index;
           if (is_read_only<Access>) seen.value = place->read_value();
           break;

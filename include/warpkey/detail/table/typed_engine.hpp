@@ -29,11 +29,19 @@ struct look_up_step : keyed_step<Table> {
     const bool is_wanted = row < job.batch.rows && job.batch.has(row);
     const auto key = is_wanted ? this->key_at(row) : typename Table::key_word{};
     const auto match = this->table.find_if_wanted(key, is_wanted);
-    if (row >= job.batch.rows) return;
-    const bool is_found = match.is_there;
-    if (job.values) job.values.write(row, is_found ? match.value : typename Table::value_word(fallback));
+    if (row < job.batch.rows) record(row, match.is_there, match.value);
+  }
+
+  void on_range(i64 begin, i64 end) const {
+    this->table.find_each(
+        begin, end, [&](i64 row) { return this->key_at(row); },
+        [&](i64 row, bool is_there, const auto& value) { record(row, is_there & job.batch.has(row), value); });
+  }
+
+  WARPKEY_PORTABLE void record(i64 row, bool is_found, const typename Table::value_word& value) const {
+    if (job.values) job.values.write(row, is_found ? value : typename Table::value_word(fallback));
     if (job.found != nullptr) job.found[row] = is_found;
-    if (job.missing != nullptr) job.missing[row] = is_wanted && !is_found;
+    if (job.missing != nullptr) job.missing[row] = job.batch.has(row) && !is_found;
   }
 };
 
@@ -112,8 +120,8 @@ void insert_by_owner(const context& ctx, const insert_step<Table>& shared_step) 
   const i64 rows = shared_step.batch.rows;
   const u32 owners = rows <= arrays::chunk_length ? 1 : arrays::thread_count(ctx);
   arrays::for_each_job(ctx, owners, [&](i64 owner) {
-    constexpr int group = 512;
-    constexpr int lookahead = 16;
+    constexpr int group = 1024;
+    constexpr int lookahead = 24;
     const insert_step<Table> step = shared_step;
     const table_memory& memory = step.table.memory;
     i64 inserted = 0;
@@ -127,6 +135,8 @@ void insert_by_owner(const context& ctx, const insert_step<Table>& shared_step) 
       }
       for (int at = -lookahead; at < count; ++at) {
         if (at + lookahead < count) __builtin_prefetch(step.first_address(own[at + lookahead]), 1);
+        if (const int soon = at + (lookahead / 2); soon >= 0 && soon < count && memory.blind_steps == 0)
+          step.table.prefetch_detour(step.key_at(own[soon]));
         if (at >= 0) inserted += step(own[at]);
       }
     }

@@ -81,6 +81,13 @@ class backend {
     return result;
   }
 
+  /// For strings. A GPU reads their last word whole, so its spare bytes get a value.
+  [[nodiscard]] buffer allocate_text(i64 bytes) {
+    buffer result = allocate(bytes);
+    if (location != device::cpu() && bytes % 8 != 0) clear(result.data() + (bytes / 8 * 8), 8);
+    return result;
+  }
+
   /// Waits for one value on the device.
   template <class T>
   T read(const T* address) {

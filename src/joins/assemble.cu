@@ -180,7 +180,7 @@ column merge_keys(const context& ctx, std::string_view name, const column_view& 
   const key_source sides[] = {{device, {{std::string(name), left}}}, {device, {{std::string(name), right}}}};
   const bool is_text = kind_of(type) == value_kind::bytes && type.id != type_id::fixed_binary;
   const u32 width = is_text ? sizeof(byte_range) : type.id == type_id::boolean ? 1 : byte_width(type);
-  buffer values = device.allocate(count * width);
+  buffer values = device.allocate_text(count * width);
   const either_side keys{{sides[0].columns()[0], sides[1].columns()[0]}, {{left_rows.indices}, {right_rows.indices}}};
   run_step(ctx, count, pick_key{keys, is_text, width, values.data()});
 

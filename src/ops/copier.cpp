@@ -53,7 +53,8 @@ column copier::operator()(std::string_view name, std::vector<column_view> parts)
       result.children.emplace_back(field.name, (*this)(name, std::move(fields)));
     }
   } else {
-    result.data = type.id == type_id::boolean ? copy_bits(bits, rows) : copy_bytes(std::move(bytes));
+    result.data = type.id == type_id::boolean ? copy_bits(bits, rows)
+                                              : copy_bytes(std::move(bytes), type.id == type_id::fixed_binary);
   }
   return {type, rows, target_.location, std::move(result)};
 }
@@ -72,11 +73,11 @@ column_view copier::flattened(const column_view& values) {
   return view;
 }
 
-buffer copier::copy_bytes(std::vector<byte_range> parts) {
+buffer copier::copy_bytes(std::vector<byte_range> parts, bool are_texts) {
   std::erase_if(parts, [](byte_range part) { return part.size == 0; });
   i64 total = 0;
   for (const byte_range part : parts) total += part.size;
-  buffer result = target_.allocate(total);
+  buffer result = are_texts ? target_.allocate_text(total) : target_.allocate(total);
   if (source_.location != device::cpu()) {
     u8* next = result.data<u8>();
     for (const auto [first, size] : parts) {
@@ -152,7 +153,7 @@ data_type copier::copy_ragged(std::string_view name, const std::vector<column_vi
     result.children.emplace_back(first.children.front().name, (*this)(name, std::move(elements)));
     return width == 8 ? type_id::large_list : type_id::list;
   }
-  result.data = copy_bytes(std::move(bytes));
+  result.data = copy_bytes(std::move(bytes), true);
   return width == 8 ? large_form(first.type.id) : first.type;
 }
 

@@ -36,7 +36,7 @@ class copier {
   };
 
   column_view flattened(const column_view& values);
-  buffer copy_bytes(std::vector<byte_range> parts);
+  buffer copy_bytes(std::vector<byte_range> parts, bool are_texts = false);
   buffer copy_bits(const std::vector<bit_range>& parts, i64 total);
   template <class Fill>
   buffer made_at_source(i64 bytes, Fill fill);

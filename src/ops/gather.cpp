@@ -14,7 +14,7 @@ namespace warpkey::detail {
 namespace {
 
 buffer copy_bytes(backend& device, gather_bytes task, i64 count, i64 total) {
-  buffer bytes = device.allocate(total);
+  buffer bytes = device.allocate_text(total);
   task.output = bytes.data<u8>();
   if (device.location.kind == device_kind::cuda && count > 0) {
     // About four bytes to a thread.
@@ -41,7 +41,7 @@ data_type gather_strings(backend& device, const picked_texts& texts, i64 count, 
   // A tile of long strings would be too much for one warp.
   constexpr i64 longest_mean = 256;
   const bool are_long = total > longest_mean * count;
-  if (!are_long) result.data = device.allocate(total);
+  if (!are_long) result.data = device.allocate_text(total);
   job.bytes = result.data.data<u8>();
   device.gather_texts(job);
   if (are_long)

@@ -49,7 +49,7 @@ column_buffers encode(backend& device, std::string_view name, const column_view&
   run_parts(codes.offsets, {});
   const i64 total =
       device.scan({.values = codes.offsets.data<i64>(), .count = values.size, .wait = waiting::for_total});
-  codes.data = device.allocate(round_up(total, 8));
+  codes.data = device.allocate_text(total);
   run_parts(copy_of(device, codes.offsets.data(), codes.offsets.size()), codes.data);
   return codes;
 }

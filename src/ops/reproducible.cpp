@@ -108,12 +108,13 @@ finisher aggregate_batch::plan_log_product(const input_values& values) {
     return std::pair(array, converted_.back().data());
   };
   const auto [logarithms, to_logarithms] = add_array(8, value_kind::signed_integer);
-  const auto [exponents, to_exponents] = add_array(8, value_kind::signed_integer);
+  const auto [exponents, to_exponents] = add_array(2, value_kind::signed_integer);
   const auto [kinds, to_kinds] = add_array(1, value_kind::unsigned_integer);
   const buffer flag = device_.allocate_zeroed<u64>(1);
-  device_.run(take_logarithms{reals, reinterpret_cast<i64*>(to_logarithms), reinterpret_cast<u64*>(to_exponents),
-                              reinterpret_cast<factor_kind*>(to_kinds), flag.data<u64>()},
-              input_.rows());
+  device_.run(
+      take_logarithms{reals, reinterpret_cast<i64*>(to_logarithms), reinterpret_cast<std::int16_t*>(to_exponents),
+                      reinterpret_cast<factor_kind*>(to_kinds), flag.data<u64>()},
+      input_.rows());
 
   const bool has_extremes = device_.read(flag.data<u64>()) != 0;
   const int least = has_extremes ? use(state_op::minimum, kinds) : -1;

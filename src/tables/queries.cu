@@ -1,5 +1,6 @@
 // The calls of sets and maps that add no keys.
 #include "core/trace.hpp"
+#include "ops/build.hpp"
 #include "tables/checks.hpp"
 #include "tables/offsets.hpp"
 
@@ -73,14 +74,18 @@ array_pair unique_table::retrieve(input_array keys) const {
 }
 
 array_pair unique_table::retrieve_all() const {
-  const i64 count = size();
+  const i64 count = most_size();
   if (count == 0) return {};
   array_pair result{ctx().allocate(count * key_type().width), ctx().allocate(count * value_type().width), count};
   const buffer written = ctx().backend().allocate_zeroed<u64>(1);
   steps().extract(
       ctx(), memory(),
       {elements_in(result.first, key_type()), elements_in(result.second, value_type()), written.data<u64>()});
-  return result;
+  if (is_size_known()) return result;
+  backend& device = ctx().backend();
+  const i64 exact = device.read(written.data<i64>());
+  return {trimmed(device, std::move(result.first), exact * key_type().width),
+          trimmed(device, std::move(result.second), exact * value_type().width), exact};
 }
 
 array_pair unique_table::keys_by_number() const {

@@ -9,13 +9,16 @@ namespace warpkey::detail {
 /// In the order that lets a group's least and greatest kinds decide its product.
 enum class factor_kind : u8 { zero = 1, finite, infinite, not_a_number };
 
-/// Splits each value into a sign, a power of two, and a factor between the roots of 1/2 and 2.
+/// Times 2^63. It is even, so that its half is exact.
+inline constexpr i64 log_of_two = 0x58b90bfbe8e7bcd6;
+
+/// Splits each size into a power of the root of 2, and a factor near 1. That power is odd just for negative values, so
+/// the sum of the exponents tells the sign too.
 struct take_logarithms {
   column_ref values;
   /// The natural logarithm of that factor, times 2^63.
   i64* logarithms;
-  /// The exponent, plus 2^63 for a negative value.
-  u64* exponents;
+  std::int16_t* exponents;
   factor_kind* kinds;
   /// Becomes 1 for any kind but `finite`.
   u64* has_extremes;
@@ -29,8 +32,9 @@ struct take_logarithms {
       factor *= 2;
       --exponent;
     }
-    logarithms[row] = logarithm_of(factor);
-    exponents[row] = static_cast<u64>(exponent) + (bits_as<u64>(value) & sign_bit);
+    const int negatives = static_cast<int>(bits_as<u64>(value) >> 63);
+    logarithms[row] = logarithm_of(factor) - (negatives * (log_of_two / 2));
+    exponents[row] = static_cast<std::int16_t>((2 * exponent) + negatives);
     const factor_kind extreme = value == 0 ? factor_kind::zero : factor_kind::infinite;
     kinds[row] = is_ordinary ? factor_kind::finite : std::isnan(value) ? factor_kind::not_a_number : extreme;
     if (!is_ordinary && values.is_valid(row)) atomic_raise(has_extremes, 1);
@@ -61,10 +65,9 @@ struct finish_log_product {
   double* output;
 
   WK_PORTABLE void operator()(i64 group) const {
-    const u64 packed = exponents[group];
-    const i64 exponent = static_cast<i64>(packed << 1) >> 1;
+    const auto exponent = static_cast<i64>(exponents[group]);
     const double size = size_of(group, exponent);
-    output[group] = std::isnan(size) || packed == static_cast<u64>(exponent) ? size : -size;
+    output[group] = std::isnan(size) || exponent % 2 == 0 ? size : -size;
   }
 
  private:
@@ -77,8 +80,7 @@ struct finish_log_product {
       if (has_zero) return 0;
     }
 
-    constexpr i64 log_of_two = 0x58b90bfbe8e7bcd6;
-    const i128 total = logarithms[group];
+    const i128 total = logarithms[group] + ((exponent & 1) * (log_of_two / 2));
     // The quotient, rounded down, without a 128-bit division.
     auto halvings = static_cast<i64>(static_cast<double>(static_cast<i64>(total >> 63)) / 0.6931471805599453) - 2;
     i128 left = total - (i128{halvings} * log_of_two);
@@ -89,7 +91,7 @@ struct finish_log_product {
     WARPKEY_UNROLL(19)
     for (u32 term = 19; term != 0; --term) power = (1ULL << 62) + (static_cast<u64>((u128{power} * rest) >> 63) / term);
     constexpr i64 beyond_range = 4096;
-    const auto scale = static_cast<int>(smaller(larger(exponent + halvings, -beyond_range), beyond_range));
+    const auto scale = static_cast<int>(smaller(larger((exponent >> 1) + halvings, -beyond_range), beyond_range));
     return std::ldexp(static_cast<double>(power), scale - 62);
   }
 };

@@ -58,8 +58,8 @@ struct mark_rows {
   row_bits bits;
   u64* words;
   /// It sets only the bits of this stretch.
-  i64 first;
-  i64 length;
+  i64 first = 0;
+  i64 length = INT64_MAX;
 
   WK_PORTABLE void operator()(i64 group) const {
     const u64 bit = bits[group];

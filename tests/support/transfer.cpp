@@ -40,7 +40,9 @@ class uploader {
     if (bytes.empty()) {
       return nullptr;
     }
-    const column_view raw(type_id::uint8, std::ssize(bytes), bytes.data());
+    // As Arrow recommends, and compute-sanitizer needs.
+    const std::string padded = bytes + std::string(-bytes.size() % 8, '?');
+    const column_view raw(type_id::uint8, std::ssize(padded), padded.data());
     return buffers_->emplace_back(from_host(*ctx_, raw)).view().data;
   }
 

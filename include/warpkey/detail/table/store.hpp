@@ -73,6 +73,11 @@ class store {
   /// Room for `wanted` keys, or else the true room. Only the latter waits.
   [[nodiscard]] i64 room_for(i64 wanted) const;
 
+  /// The size, or for a small table a bound on it that needs no wait.
+  [[nodiscard]] i64 most_size() const { return !has_writing_refs_ && most_size_ <= 1 << 22 ? most_size_ : size(); }
+
+  [[nodiscard]] bool is_size_known() const { return are_counts_exact_; }
+
   /// At least doubles, so that growth takes linear time in all.
   void grow_to(i64 capacity);
 

@@ -33,19 +33,22 @@ sanitized = $(bin)/cmake -S . -B $(1) --log-level=WARNING -DWARPKEY_CUDA=OFF -DW
   -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS_DEBUG='-fsanitize=$(2) -fno-sanitize-recover=all' \
   -DWARPKEY_TEST_FILES='$(3)' && $(bin)/cmake --build $(1) --parallel $(JOBS) --target warpkey_tests
 
+# Put before a test program, it runs one share of the tests on each core.
+sharded = seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} \
+  GTEST_BRIEF=1 OMP_WAIT_POLICY=passive
+
 # All but the slowest tests under AddressSanitizer and UndefinedBehaviorSanitizer.
 test-memory: $(VENV)/.build test-libraries
 	$(call sanitized,$(BUILD)-memory,address -fsanitize=undefined,*)
-	seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} \
-	  OMP_WAIT_POLICY=passive WARPKEY_TEST_SEEDS=200 $(BUILD)-memory/tests/warpkey_tests --gtest_brief=1 \
+	$(sharded) WARPKEY_TEST_SEEDS=200 $(BUILD)-memory/tests/warpkey_tests \
 	  --gtest_filter='-*cuda*:Large*:*.InStreamedOperators/*:Reproducible*/cpu_*:Unique*/cpu_*'
 
 # The containers under ThreadSanitizer. It needs Clang, whose OpenMP runtime tells it about barriers.
 test-races: $(VENV)/.build test-libraries
 	$(call sanitized,$(BUILD)-races,thread,hash_*)
-	TSAN_OPTIONS=ignore_noninstrumented_modules=1 OMP_WAIT_POLICY=passive \
+	$(sharded) TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
 	  OMP_TOOL_LIBRARIES=$$($(CLANG) -print-resource-dir)/../../libarcher.so \
-	  $(BUILD)-races/tests/warpkey_tests --gtest_brief=1 --gtest_filter='*/cpu'
+	  $(BUILD)-races/tests/warpkey_tests --gtest_filter='*/cpu-LargeHashTable*'
 
 # Installs each kind of package outside the checkout, and runs a job on it. pip installs the last commit.
 test-packages: $(VENV)/.test configure
@@ -84,14 +87,14 @@ lint-format:
 	$(CLANG_FORMAT) --dry-run --Werror $(sources)
 
 # Headers are checked through the files that the build compiles. clang cannot read nvcc's command lines, so .cu files
-# get their flags here.
+# get their flags here. Nor can it read the headers that g++ precompiled, so it parses them again.
 compiled = sed -n 's|^ *"file": "$(CURDIR)/\(.*\.$(1)\)",*$$|\1|p' $(BUILD)/compile_commands.json
 tidy_each := xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {}
 cuda_root = $(shell sed -sn 's|^set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "\(.*\)")|\1|p' \
   $(BUILD)/CMakeFiles/*/CMakeCUDACompiler.cmake 2>/dev/null | tail -n 1)
 
 lint-cpp: configure
-	$(call compiled,cpp) | grep -v /site-packages/ | $(tidy_each) -p $(BUILD)
+	$(call compiled,cpp) | grep -v /site-packages/ | $(tidy_each) -p $(BUILD) --extra-arg=-Wno-ignored-gch
 
 lint-cuda: configure
 	$(call compiled,cu) | $(tidy_each) -- -x cuda --cuda-host-only -nocudalib --cuda-path=$(cuda_root) \

@@ -59,9 +59,9 @@ nb::capsule export_array(const placement& where, const Shared& values) {
 
 std::shared_ptr<const void> keep_alive(nb::handle owner) {
   return {owner.inc_ref().ptr(), [](PyObject* kept) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire lock;
-            Py_DECREF(kept);
+            if (!nb::is_alive() || is_shut_out()) return;
+            const with_gil lock;
+            unless_exiting([&] { Py_DECREF(kept); });
           }};
 }
 

@@ -37,7 +37,7 @@ class shared {
   /// Returns what `work(core)` does, or true.
   template <class Work>
   auto use(const Work& work) {
-    const nb::gil_scoped_release release;
+    const without_gil release;
     const std::scoped_lock lock(mutex_);
     return run_to_end(core_.ctx(), [&] {
       if constexpr (std::is_void_v<decltype(work(core_))>) {

@@ -123,7 +123,7 @@ nb::capsule waiting_owner(const held_column& held) {
   return {new held_column(held), [](void* pointer) noexcept {
             const std::unique_ptr<held_column> own(static_cast<held_column*>(pointer));
             try {
-              const nb::gil_scoped_release release;
+              const without_gil release;
               detail::cuda::wait_for_device(own->location().index);
             } catch (...) {  // NOLINT(bugprone-empty-catch): the runtime has shut down or failed
             }

@@ -53,12 +53,12 @@ void bind_module(nb::module_& module) {
 
   module.attr("version") = WARPKEY_VERSION;
   module.attr("has_cuda") = WARPKEY_HAS_CUDA;
-  module.def("cuda_device_count", &cuda_device_count, nb::call_guard<nb::gil_scoped_release>());
+  module.def("cuda_device_count", &cuda_device_count, nb::call_guard<without_gil>());
   module.def("device_name", [](int index) { return device_name(device_at(index)); }, nb::arg("device"));
 
   module.def(
       "empty_cache", [](int index) { default_allocator(device_at(index))->release_unused(); },
-      nb::call_guard<nb::gil_scoped_release>());
+      nb::call_guard<without_gil>());
   module.def("last_plan", [] {
     const plan_report& plan = last_plan();
     return nb::make_tuple(std::string(to_string(plan.used)), std::string(to_string(plan.width)), plan.estimated_groups,

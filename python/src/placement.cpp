@@ -91,7 +91,7 @@ class pool_allocator final : public allocator {
   void* allocate(std::size_t bytes, stream_handle stream) override {
     if (void* const memory = pool_->allocate(bytes, stream)) return memory;
     {
-      const nb::gil_scoped_acquire lock;
+      const with_gil lock;
       nb::module_::import_("warpkey._libraries").attr("empty_their_caches")();
     }
     return pool_->allocate(bytes, stream);

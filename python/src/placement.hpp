@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include "gil.hpp"
 #include "warpkey/context.hpp"
 
 namespace warpkey::python {
@@ -56,7 +57,7 @@ auto run_to_end(const context& ctx, const Work& work) {
 template <class Work>
 auto run_on(const placement& where, const Work& work) {
   stream_handle stream = where.stream();
-  const nb::gil_scoped_release release;
+  const without_gil release;
   context ctx = where.new_context(stream);
   ctx.use_64_bit_indices(true);
   return run_to_end(ctx, [&] { return work(ctx); });

@@ -31,8 +31,8 @@ table_stream source::stream() const {
   if (!is_stream()) return stream_of(head);
   return {head, [left = std::optional(head), rest = keep_alive(rest_), iterator = rest_.ptr()]() mutable {
             if (left) return std::exchange(left, std::nullopt);
-            const nb::gil_scoped_acquire lock;
-            const nb::object next = nb::steal(PyIter_Next(iterator));
+            const with_gil lock;
+            const nb::object next = nb::steal(unless_exiting([&] { return PyIter_Next(iterator); }));
             if (PyErr_Occurred() != nullptr) throw nb::python_error();
             return next.is_valid()
                        ? std::optional(shared_table(table_of(nb::cast<nb::dict>(next)).view, keep_alive(next)))

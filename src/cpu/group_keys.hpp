@@ -64,7 +64,7 @@ struct text_keys {
       const byte_range text = texts[item];
       const text_head head = text_head::of(text);
       const auto size_code = static_cast<u32>(text.size + (valid >> item & 1));
-      const auto tag = static_cast<u32>(absorb(head.fold(0, text, absorb), 0) >> 32) + (size_code * 0x9e3779b1);
+      const auto tag = static_cast<u32>(absorb(head.fold(0, text), 0) >> 32) + (size_code * 0x9e3779b1);
       keys[item] = {head, tag, rows.row(item), text.size > text_head::bytes};
     });
     return true;

@@ -2,20 +2,11 @@
 #pragma once
 
 #include "core/portable.hpp"
+#include "warpkey/detail/lanes.cuh"
 
 namespace warpkey::detail::cuda {
 
-inline constexpr u32 all_lanes = ~0U;
-inline constexpr int warp_size = 32;
-
-__device__ __forceinline__ u32 lane() { return threadIdx.x % warp_size; }
-
-__device__ __forceinline__ u32 lanes_below() { return (1U << lane()) - 1; }
-
 __device__ __forceinline__ bool warp_any(bool condition) { return __any_sync(all_lanes, condition); }
-
-/// Tells the compiler that a warp's lanes agree on a value, which spares it from tracking divergence.
-__device__ __forceinline__ u32 uniform(u32 value) { return __shfl_sync(all_lanes, value, 0); }
 
 __device__ __forceinline__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
@@ -51,7 +42,7 @@ __device__ __forceinline__ T* dynamic_shared() {
 template <class T>
 __device__ __forceinline__ T warp_inclusive_sum(T value) {
 #pragma unroll
-  for (u32 distance = 1; distance < warp_size; distance *= 2) {
+  for (int distance = 1; distance < warp_size; distance *= 2) {
     const T below = __shfl_up_sync(all_lanes, value, distance);
     if (lane() >= distance) value += below;
   }

@@ -8,12 +8,9 @@ namespace warpkey::detail::cuda {
 
 /// What a row looks for in the table.
 struct wide_query {
-  static constexpr int inline_words = (global_table::text_slot_bytes / 8) - 1;
-  static constexpr int inline_bytes = 8 * inline_words;
-
   u32 position;
   u32 tag;
-  text_words<inline_words> text;
+  text_head text;
   /// The tag and `text` hold the whole key, so that a slot with the same ones needs no visit to the column.
   bool is_complete;
 
@@ -24,23 +21,16 @@ struct wide_query {
 
   /// The whole warp calls it.
   __device__ __forceinline__ static wide_query of_text(const global_table& table, byte_range range, bool is_valid) {
-    const bool is_long = range.size > inline_bytes;
-    const int size = is_long ? inline_bytes : static_cast<int>(range.size);
-    const auto text = leading_words<inline_words>(range.first, size);
-    u64 hash = range.size;
-    bool is_complete = !is_long;
+    static_assert(global_table::text_slot_bytes == 8 + text_head::bytes);
+    const text_head text = text_head::of(range);
+    const u64 hash = text.fold(range.size, range);
+    __syncwarp();
+    bool is_complete = range.size <= text_head::bytes;
+    // Such a word could be mistaken for one that is not written yet.
 #pragma unroll
-    for (const u64 word : text.words) {
-      hash = absorb(hash, word);
-      // Such a word could be mistaken for one that is not written yet.
-      is_complete &= word != empty_wide_slot;
-    }
-    if (warp_any(is_long)) {
-      for (word_reader rest({range.first + size, range.size - size}); !rest.done();) hash = absorb(hash, rest.next());
-      __syncwarp();
-    }
+    for (const u64 word : text.words) is_complete &= word != empty_wide_slot;
     wide_query query = of_hash(table, hash);
-    const u32 length_code = is_valid ? size + static_cast<u32>(is_long) : inline_bytes + 2;
+    const u32 length_code = is_valid ? smaller<i64>(range.size, text_head::bytes + 1) : text_head::bytes + 2;
     return {query.position, (query.tag << 5) | length_code, text, is_complete};
   }
 };

@@ -108,6 +108,10 @@ struct text_head : text_words<3> {
     for (word_reader rest({text.first + bytes, text.size - bytes}); !rest.done();) hash = mix(hash, rest.next());
     return hash;
   }
+
+  [[nodiscard]] WK_PORTABLE u64 fold(u64 hash, byte_range text) const {
+    return fold(hash, text, [](u64 sum, u64 word) { return absorb(sum, word); });
+  }
 };
 
 WK_PORTABLE bool bytes_equal(byte_range a, byte_range b) {

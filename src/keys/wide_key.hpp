@@ -33,8 +33,7 @@ struct wide_key {
         sum = absorb(sum, null_word);
       } else if (column.kind == value_kind::bytes) {
         const byte_range text = column.bytes(row);
-        sum = text_head::of(text).fold(absorb(sum, text.size), text,
-                                       [](u64 hash, u64 word) { return absorb(hash, word); });
+        sum = text_head::of(text).fold(absorb(sum, text.size), text);
       } else {
         sum = absorb(sum, ordered_at(column, row));
       }

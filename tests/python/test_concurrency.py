@@ -74,6 +74,27 @@ os.wait()
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "1000000\n"
 
 
+@pytest.mark.parametrize("source", ["table", "pa.RecordBatchReader.from_batches(table.schema, batches())"])
+def test_python_exits_while_a_daemon_thread_is_in_a_call(device, source):
+    script = f"""
+import threading, time, numpy, pyarrow as pa, warpkey as wk
+table, started = pa.record_batch({{"k": numpy.arange(50_000)}}), threading.Event()
+def batches():
+    while True:
+        started.set()
+        yield table
+def work():
+    while True:
+        len(wk.distinct({source}, device="{device}"))
+        started.set()
+threading.Thread(target=work, daemon=True).start()
+started.wait()
+time.sleep(0.05)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (0, "")
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_in_forked_data_loader_workers(torch):
     batches = [torch.arange(300_000) % count for count in (3, 100_000)]

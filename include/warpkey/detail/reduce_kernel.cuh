@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(segments<typename Reducer::element>::threads)
   const i64 block_length = i64{layout::warps} * job.length;
   const i64 block_start = blockIdx.x * block_length;
   slot<state_type> state = fold_segments(
-      job, rooms.of_this_warp(), block_start + (uniform_warp_in_block() * job.length), gridDim.x * block_length);
+      job, rooms.of_this_warp(), block_start + (uniform(warp_in_block()) * job.length), gridDim.x * block_length);
 
   // Only the array's last segment is short, so the threads that have a state come first.
   const int in_first_round = piece_length(job.size - block_start, static_cast<int>(block_length));

@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(scan_segments<T>::threads)
   constexpr int per_lane = layout::length / warp_size;
   __shared__ layout rooms;
   const i64 block_start = i64{blockIdx.x} * layout::warps * layout::length;
-  const i64 first = block_start + (uniform_warp_in_block() * layout::length);
+  const i64 first = block_start + (uniform(warp_in_block()) * layout::length);
   const int count = piece_length(job.size - first, layout::length);
   T* const segment = reinterpret_cast<T*>(request_segment(rooms.of_this_warp(), job.values + first, count * sizeof(T)));
   await_segment();

@@ -30,7 +30,7 @@ struct segments {
   /// A segment keeps its offset within a vector, and `read_vector` reads a vector past its end.
   alignas(vector_bytes) u8 memory[warps][bytes + (2 * vector_bytes)];
 
-  __device__ __forceinline__ u8* of_this_warp() { return memory[uniform_warp_in_block()]; }
+  __device__ __forceinline__ u8* of_this_warp() { return memory[uniform(warp_in_block())]; }
 };
 
 __device__ __forceinline__ int offset_in_vector(const void* address) {

@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(segments<T>::threads)
   using layout = segments<T>;
   __shared__ layout rooms;
   const selection<T>& arrays = job.arrays;
-  const i64 first = ((i64{blockIdx.x} * layout::warps) + uniform_warp_in_block()) * layout::length;
+  const i64 first = ((i64{blockIdx.x} * layout::warps) + uniform(warp_in_block())) * layout::length;
   const int count = piece_length(arrays.size - first, layout::length);
   u8* const room = rooms.of_this_warp();
   T* segment = reinterpret_cast<T*>(room);

@@ -1,25 +1,11 @@
 // Warp collectives for any trivially copyable type. Nothing here combines a value that is not from the input.
 #pragma once
 
-#include "warpkey/detail/basics.hpp"
+#include "warpkey/detail/lanes.cuh"
 
 namespace warpkey::detail::arrays {
 
-inline constexpr int warp_size = 32;
-inline constexpr u32 all_lanes = ~0U;
-
-__device__ __forceinline__ int lane() { return static_cast<int>(threadIdx.x % warp_size); }
-
-__device__ __forceinline__ u32 lanes_below() {
-  u32 mask = 0;
-  asm("mov.u32 %0, %%lanemask_lt;" : "=r"(mask));
-  return mask;
-}
-
 __device__ __forceinline__ int warp_in_block() { return static_cast<int>(threadIdx.x / warp_size); }
-
-/// `warp_in_block` for a whole warp. The shuffle tells the compiler that its lanes agree, which simplifies loops.
-__device__ __forceinline__ int uniform_warp_in_block() { return __shfl_sync(all_lanes, warp_in_block(), 0); }
 
 template <class T>
 inline constexpr int words_in = (sizeof(T) + 3) / 4;

@@ -197,6 +197,10 @@ TEST_P(LargeKeys, Zipf) {
   }
   check_operators(ctx(), ids, key_shape::scattered64, keep::last);
   check_operators(ctx(), ids, key_shape::dense32);
+
+  const auto groups =
+      static_cast<double>(distinct_count(ctx(), from_host(ctx(), {{"k", std::span{std::as_const(ids)}}})));
+  EXPECT_NEAR(static_cast<double>(ctx().last_plan().estimated_groups) / groups, 1.2, 0.4);
 }
 
 TEST_P(LargeKeys, SortedRuns) {

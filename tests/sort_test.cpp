@@ -399,6 +399,13 @@ TEST_P(LargeSort, OfAMillionRows) {
   }
 }
 
+TEST_P(LargeSort, CountsKeysThatRepeatOften) {
+  for (const raw_type type : {int32, int64}) {
+    const raw_array keys = keys_of_ids(type, random_ids(4'200'001, type.width == 4 ? 100 : 20'000));
+    sort_case(ctx(), keys, type.width == 4 ? direction::ascending : direction::descending).expect_sort_in_place();
+  }
+}
+
 TEST_P(LargeSort, OfThreeMillionRows) {
   for (const key_shape shape : every_shape) {
     // At this size only a GPU adds a pass.

@@ -152,14 +152,25 @@ class cpu_backend final : public backend {
   key_sample sample(std::span<const column_ref> parts, const sample_rows& rows) override {
     const stored_wide_key wide(*this, parts);
     const std::size_t ranged = std::min<std::size_t>(parts.size(), packed_key::capacity);
-    // Listing the rows first lets the cache misses of several overlap.
+    constexpr i64 picks_per_share = 4096;
     std::vector<u64> hashes(rows.count);
-    for (i64 pick = 0; pick < rows.count; ++pick) hashes[pick] = rows.row(pick);
+    std::vector<key_sample> shares(divide_up(rows.count, picks_per_share));
+    run_jobs(threads(), std::ssize(shares), [&](i64 share, int /*thread*/) {
+      const row_range picks(rows.count, std::ssize(shares), share);
+      const auto own = std::span(hashes).subspan(picks.begin, picks.end - picks.begin);
+      // Listing the rows first lets the cache misses of several overlap.
+      for (i64 pick = picks.begin; pick < picks.end; ++pick) hashes[pick] = rows.row(pick);
+      for (std::size_t part = 0; part < ranged; ++part) {
+        value_range range;
+        for (const u64 row : own) range.include(value_range::at(parts[part], static_cast<i64>(row)));
+        shares[share].ranges[part] = range;
+      }
+      for (u64& row : own) row = wide.key.hash(static_cast<i64>(row));
+    });
     key_sample result;
-    for (std::size_t part = 0; part < ranged; ++part) {
-      for (const u64 row : hashes) result.ranges[part].include(value_range::at(parts[part], static_cast<i64>(row)));
+    for (const key_sample& share : shares) {
+      for (std::size_t part = 0; part < ranged; ++part) result.ranges[part].include(share.ranges[part]);
     }
-    for (u64& row : hashes) row = wide.key.hash(static_cast<i64>(row));
     result.frequencies = count_frequencies(hashes);
     return result;
   }

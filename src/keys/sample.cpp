@@ -3,8 +3,21 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 namespace warpkey::detail {
+namespace {
+
+/// The keys that `growth` times the sample would add under Zipf's law. If the key of rank r is expected c / r times,
+/// c / 2 keys are seen twice, and c (ln(keys / c) - gamma) once.
+double unseen_in_tail(double once, double twice, double growth) {
+  const double c = 2 * std::max(twice, 1.0);
+  const double depth = (once / c) + std::numbers::egamma;
+  const double reached = std::min(std::log(growth), depth);
+  return c * ((std::exp(reached) * (depth - reached + 1)) - (depth + 1));
+}
+
+}  // namespace
 
 sample_rows sample_rows::of(i64 population, i64 wanted) {
   return {.population = population,
@@ -16,7 +29,6 @@ group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& r
   const auto sampled = static_cast<double>(rows.count);
   const auto unsampled = static_cast<double>(rows.population - rows.count);
   const double once = seen.once;
-
   const double twice = seen.twice;
 
   // Chao's estimate of the keys not seen, for sampling without replacement. It is right if they are equally common.
@@ -36,7 +48,7 @@ group_estimate estimate_groups(const key_frequencies& seen, const sample_rows& r
   if (has_long_tail) {
     // Under a long tail Chao's is only a lower bound. The upper one gives every row a singleton's chance of being new.
     most_unseen = unseen_given(0);
-    unseen = std::sqrt(unseen * most_unseen);
+    unseen = std::clamp(unseen_in_tail(once, twice, 1 + (unsampled / sampled)), unseen, most_unseen);
   }
 
   const auto with = [&](double more) {

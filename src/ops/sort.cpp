@@ -44,11 +44,11 @@ void sort_by_gathering(backend& device, const column_ref& keys, i64 rows,
 
 bool has_few_values(backend& device, const column_ref& keys, i64 rows) {
   constexpr i64 fewest_rows = 1 << 22;
-  constexpr i64 most_values = 1 << 15;
+  const i64 fewest_repeats = device.location == device::cpu() ? 128 : 32;
   if (keys.width <= 2) return rows > i64{8} << (8 * keys.width);
   if (rows < fewest_rows || keys.width > 8 || device.overrides.first_strategy != strategy::automatic) return false;
   const sample_rows picks = sample_rows::of(rows, sample_rows::most / 4);
-  return estimate_groups(device.sample({&keys, 1}, picks).frequencies, picks).most <= most_values;
+  return estimate_groups(device.sample({&keys, 1}, picks).frequencies, picks).most <= rows / fewest_repeats;
 }
 
 /// Counts each key, sorts the distinct ones, and writes them out again.

@@ -11,11 +11,11 @@ FUNCTIONS = ("sum", "var", "product")
 
 
 def main() -> None:
-    device, rows = ("cuda", 10**8) if wk.cuda_device_count() else ("cpu", 10**6)
+    device, rows = ("cuda", 10**8) if wk.cuda_device_count() else ("cpu", 10**7)
     random = np.random.default_rng(0)
     values = random.standard_normal(rows)
     print(f"{rows:,} rows on {device}; plain / reproducible, ms\n| Keys | {' | '.join(FUNCTIONS)} |")
-    for keys in (4, 100, 10**4, rows // 100, rows):
+    for keys in sorted({4, 100, 10**4, rows // 100, rows}):
         table = wk.Table({"k": random.integers(keys, size=rows) * 0x123456789AB, "x": values}, device=device)
         cells = []
         for function in FUNCTIONS:

@@ -19,6 +19,8 @@ warpkey_enable_warnings(warpkey)
 warpkey_precompile_headers(warpkey)
 # A parent project that names no build type would otherwise get it many times slower.
 target_compile_options(warpkey PRIVATE $<$<CONFIG:>:-O3>)
+# Or each rounding and root would be a call.
+target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-mpopcnt> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-mpopcnt>)
 endif()

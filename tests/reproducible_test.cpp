@@ -33,14 +33,15 @@ host_table results_of(context& ctx, host_table rows, const std::vector<aggregati
   return download(ctx, group_by(ctx, input.view(), {"k"}, wanted, group_order::sorted, float_results::reproducible));
 }
 
-/// Either sign, and exponents within `range` of 0.
+/// Either sign, and exponents within `range` of 0. Some are null, or for an odd `range` zero.
 host_column random_reals(const std::string& name, int64_t rows, int range, std::uint64_t seed) {
   random_source random(seed);
   host_column values{name, type_id::float64};
   for (int64_t row = 0; row < rows; ++row) {
     const auto digits = static_cast<double>(random.below(int64_t{1} << 52) + (int64_t{1} << 52));
     const double size = std::ldexp(digits, static_cast<int>(random.below((2 * range) + 1)) - range - 53);
-    values.cells.push_back(random.one_in(9) ? cell() : bytes_of(random.one_in(3) ? -size : size));
+    const cell gap = range % 2 == 0 ? cell() : bytes_of(0.0);
+    values.cells.push_back(random.one_in(9) ? gap : bytes_of(random.one_in(3) ? -size : size));
   }
   return values;
 }
@@ -53,7 +54,7 @@ TEST_P(Reproducible, HasTheBitsOfOneCpuThreadInAnotherOrder) {
   std::ranges::reverse(reversed);
   std::vector<host_column> inputs;
   // One, two and three windows, and too many.
-  for (const int range : {0, 20, 60, 120, 900}) inputs.push_back(random_reals("x", rows, range, range));
+  for (const int range : {0, 20, 21, 60, 61, 120, 900}) inputs.push_back(random_reals("x", rows, range, range));
   for (const data_type& type : every_type()) {
     if (family_of(type) == family::floating || type.id == type_id::uint32 || type.id == type_id::decimal128)
       inputs.push_back(make_column("x", type, with_nulls(random_ids(rows, 3000)),
@@ -63,7 +64,7 @@ TEST_P(Reproducible, HasTheBitsOfOneCpuThreadInAnotherOrder) {
   for (const host_column& values : inputs) {
     for (const int64_t groups : {3, 2500}) {
       const host_table input{make_column("k", type_id::int32, random_ids(rows, groups, 5), spread::dense), values,
-                             random_reals("y", rows, 3, 1)};
+                             random_reals("y", rows, 4, 1)};
       tune({.chunk_rows = groups == 3 ? 2500 : rows});
       const host_table actual = results_of(ctx(), rows_of(input, reversed), wanted);
       for (const host_column& expected : results_of(plain, input, wanted)) {
@@ -76,7 +77,7 @@ TEST_P(Reproducible, HasTheBitsOfOneCpuThreadInAnotherOrder) {
 
 TEST_P(Reproducible, IsAccurateForEachGroupWhateverTheOthersHold) {
   constexpr int64_t rows = 3000;
-  for (const int range : {2, 25, 100, 250}) {
+  for (const int range : {2, 3, 24, 25, 100, 250}) {
     SCOPED_TRACE(range);
     const numbers ids = random_ids(rows, 300);
     const host_column values = random_reals("x", rows, range, 7);

@@ -66,10 +66,12 @@ finisher aggregate_batch::plan_exact_floats(const aggregation& request, const in
   const digit_span span = spans_->of(request.input.value_or(""));
   const int bits = spans_->window_bits();
   const column_ref reals = real_values(values);
+  const bool is_one_window = span.bits <= bits && !span.has_non_finite && std::abs(span.low) < 900;
   const auto use_windows = [&](int power) {
     std::vector<int> words;
     for (int first = 0; first < power * span.bits; first += bits) {
-      const bit_window window{static_cast<std::int16_t>((power * span.low) + first), static_cast<u8>(bits), power == 2};
+      const bit_window window{static_cast<std::int16_t>((power * span.low) + first), static_cast<u8>(bits), power == 2,
+                              power == 1 && is_one_window};
       words.push_back(counted(program_.add_window(reals, window)));
     }
     return words;

@@ -62,6 +62,13 @@ WK_PORTABLE wide_term window_term(bit_window window, u64 real) {
   return {low, static_cast<i64>(static_cast<u64>(digits >> 64) + (low >> 63))};
 }
 
+/// The term for `scaled * 2^63`, which is whole. A CPU converts a float sooner than it shifts 128 bits.
+WK_PORTABLE wide_term whole_term(double scaled) {
+  const auto high = static_cast<i64>(scaled);
+  const u64 low = (static_cast<u64>(high) << 63) + static_cast<i64>((scaled - static_cast<double>(high)) * 0x1p63);
+  return {low, (high >> 1) + (high & static_cast<i64>(low >> 63))};
+}
+
 /// The update that adds each item's digits in a window. A back end may recognise it and do several at once.
 template <int Items>
 struct adding_window {
@@ -126,7 +133,16 @@ WK_PORTABLE void update_states(const state_program& program, const Tile& located
       default:
         if constexpr (AnyProgram && Tile::stride == 1) {  // A CPU has room for code that a kernel has not.
           if (s.op == state_op::add_window && !program.merges(s)) {
-            apply(adding_window<Tile::items>{values, program.windows[s.first_word]});
+            const bit_window window = program.windows[s.first_word];
+            if (window.holds_values) {
+              const auto scale = bits_as<double>(static_cast<u64>(1023 - 63 - window.low) << 52);
+              apply([&values, scale](auto memory, state_words target, int item) {
+                const auto [low, wraps] = whole_term(bits_as<double>(values[item]) * scale);
+                merge_wide_sum<decltype(memory)>(target, low, wraps);
+              });
+            } else {
+              apply(adding_window<Tile::items>{values, window});
+            }
             break;
           }
         }

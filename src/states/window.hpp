@@ -23,7 +23,9 @@ struct bit_window {
   std::int16_t low;
   /// From 65 to 126.
   u8 bits;
-  bool is_square;
+  bool is_square : 1;
+  /// Every value is finite and has all its digits here, and `low` is far from the ends of a float's range.
+  bool holds_values : 1;
 
   friend bool operator==(const bit_window&, const bit_window&) = default;
 

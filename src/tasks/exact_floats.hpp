@@ -1,6 +1,8 @@
 // Tasks for sums, means and variances of floats that are exact until their last rounding.
 #pragma once
 
+#include <limits>
+
 #include "states/window.hpp"
 #include "tasks/finish.hpp"
 
@@ -35,26 +37,65 @@ struct measure_floats {
     part.data += block * block_rows * part.stride;
     if (part.validity != nullptr) part.validity += block * (block_rows / 8);
     const auto end = static_cast<u32>(smaller<i64>(rows - (block * block_rows), block_rows));
-    int above = 0;
-    int negated = 0;
-    bool has_non_finite = false;
+    digits_seen seen;
     for (auto first = static_cast<u32>(item % row_tile::stride); first < end; first += tile_rows) {
       const auto own = row_tile::within(first, end);
       u64 words[row_tile::items] = {};
       const u32 valid = part.load_words(own, words);
-      own.each([&](int at) {
-        const u64 bits = (valid >> at & 1) != 0 ? bits_as<u64>(to_real(words[at], part)) : 0;
-        const auto [mantissa, exponent, is_finite] = float_parts::of(bits);
-        has_non_finite |= !is_finite;
-        above = larger(above, mantissa != 0 ? bias + exponent + 53 : 0);
-        negated = larger(negated, mantissa != 0 ? bias - exponent - trailing_zeros(mantissa) : 0);
-      });
+      own.each([&](int at) { seen.include((valid >> at & 1) != 0 ? to_real(words[at], part) : 0); });
     }
-    extremes& stripe = found[block % stripes];
-    atomic_raise(&stripe.above_highest, above);
-    atomic_raise(&stripe.negated_lowest, negated);
-    if (has_non_finite) atomic_raise(&stripe.has_non_finite, 1);
+    seen.report(found[block % stripes]);
   }
+
+#ifndef __CUDACC__
+  /// Finite float64s without nulls use the digits between their greatest size and their least set bit.
+  [[nodiscard]] bool try_range(i64 begin, i64 end) const {
+    if (values.width != 8 || values.stride != 8 || values.validity != nullptr) return false;
+    const i64 block = begin / row_tile::stride;
+    const i64 last = smaller(rows, end / row_tile::stride * block_rows);
+    constexpr double none = std::numeric_limits<double>::infinity();
+    double greatest = 0;
+    double least = none;
+    double zero_if_finite = 0;
+#pragma omp simd reduction(max : greatest) reduction(min : least) reduction(+ : zero_if_finite)
+    for (i64 row = block * block_rows; row < last; ++row) {
+      const u64 bits = load<u64>(values.data + (8 * row)) & ~sign_bit;
+      const auto size = bits_as<double>(bits);
+      const double in_fraction = size - bits_as<double>(bits & ((bits - 1) | ~low_bits(52)));
+      const double lowest = in_fraction != 0 ? in_fraction : size;
+      greatest = greatest > size ? greatest : size;
+      const double candidate = lowest + (size == 0 ? none : 0);
+      least = least < candidate ? least : candidate;
+      zero_if_finite += size - size;  // NOLINT(misc-redundant-expression)
+    }
+    if (zero_if_finite != 0) return false;
+    digits_seen seen;
+    seen.include(greatest);
+    seen.include(smaller(least, greatest));
+    seen.report(found[block % stripes]);
+    return true;
+  }
+#endif
+
+ private:
+  struct digits_seen {
+    int above = 0;
+    int negated = 0;
+    bool has_non_finite = false;
+
+    WK_PORTABLE void include(double value) {
+      const auto [mantissa, exponent, is_finite] = float_parts::of(bits_as<u64>(value));
+      has_non_finite |= !is_finite;
+      above = larger(above, mantissa != 0 ? bias + exponent + 53 : 0);
+      negated = larger(negated, mantissa != 0 ? bias - exponent - trailing_zeros(mantissa) : 0);
+    }
+
+    WK_PORTABLE void report(extremes& stripe) const {
+      atomic_raise(&stripe.above_highest, above);
+      atomic_raise(&stripe.negated_lowest, negated);
+      if (has_non_finite) atomic_raise(&stripe.has_non_finite, 1);
+    }
+  };
 };
 
 /// `fraction * 2^exponent`, which may be outside the range of a float64.

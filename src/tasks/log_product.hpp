@@ -26,12 +26,14 @@ struct take_logarithms {
   WK_PORTABLE void operator()(i64 row) const {
     const double value = to_real(values.word(row), values);
     const bool is_ordinary = std::isfinite(value) && value != 0;
-    int exponent = 0;
-    double factor = std::frexp(is_ordinary ? std::fabs(value) : 1, &exponent);
-    if (factor * factor < 0.5) {
-      factor *= 2;
-      --exponent;
-    }
+    // As `frexp` would, but around 1, and without a call or a branch.
+    const double size = is_ordinary ? std::fabs(value) : 1;
+    const bool is_tiny = size < 0x1p-1022;
+    const auto bits = bits_as<u64>(is_tiny ? size * 0x1p64 : size);
+    constexpr u64 root_of_half = 0x3fe6a09e667f3bcd;
+    const i64 halvings = static_cast<i64>(bits - root_of_half) >> 52;
+    const auto factor = bits_as<double>(bits - (static_cast<u64>(halvings) << 52));
+    const int exponent = static_cast<int>(halvings) - (is_tiny ? 64 : 0);
     const int negatives = static_cast<int>(bits_as<u64>(value) >> 63);
     logarithms[row] = logarithm_of(factor) - (negatives * (log_of_two / 2));
     exponents[row] = static_cast<std::int16_t>((2 * exponent) + negatives);

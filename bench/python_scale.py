@@ -83,7 +83,8 @@ def from_the_host(device: str, rows: int) -> None:
     for name, job, is_right, target in jobs:
         seconds = []
         for _ in range(3 if target else 1):
-            result, start = None, time.perf_counter()
+            result = None  # Freeing the last result is no part of the next call.
+            start = time.perf_counter()
             result = job(**limit)
             seconds.append(time.perf_counter() - start)
         if not is_right(result):

@@ -58,6 +58,18 @@ struct add_column {
     words.set(row, word);
   }
 
+  /// Integers of the build column's type without nulls need no decision per row.
+  void on_range(i64 begin, i64 end) const {
+    const bool is_integer = own.kind == value_kind::signed_integer || own.kind == value_kind::unsigned_integer;
+    if (bits == 0 || !is_integer || own.kind != build.kind || own.width != build.width || own.validity != nullptr)
+      return tables::run_rows(*this, begin, end);
+    if (is_first) memset(mask + begin, 1, end - begin);
+    const auto add_to = [&, column = own, shift = shift, starts = is_first](auto* output) {
+      for (i64 row = begin; row < end; ++row) output[row] = (starts ? 0 : output[row]) | (column.raw(row) << shift);
+    };
+    words.width == 4 ? add_to(static_cast<u32*>(words.data)) : add_to(static_cast<u64*>(words.data));
+  }
+
  private:
   /// Whether the build column's type has this value.
   [[nodiscard]] WK_PORTABLE bool is_in_range(i64 row) const {

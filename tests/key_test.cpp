@@ -147,6 +147,13 @@ TEST_P(SpecialKeys, BothZerosAreOneAndKeepTheirBits) {
   expect_table(ctx(), distinct(ctx(), upload({doubles("k", {-0.0, -0.0})}).view(), {}, keep::any), negative);
 }
 
+TEST_P(SpecialKeys, EqualEntriesOfADictionaryKeepTheirBits) {
+  const test_table input = upload({as_dictionary(doubles("k", {0.0, -0.0, not_a_number, -not_a_number})),
+                                   integers("other", type_id::int8, {0, 1, 2, 3})});
+  for (const keep which : every_keep) expect_distinct(ctx(), input, {}, which);
+  expect_table(ctx(), sort(ctx(), input.view(), {{"k"}, {"other"}}), input.host());
+}
+
 TEST_P(SpecialKeys, NullsAreOneWhateverLiesUnderThem) {
   for (const type_id type : {type_id::boolean, type_id::int64, type_id::string, type_id::binary_view}) {
     SCOPED_TRACE(to_string(type));

@@ -9,6 +9,7 @@
 #include "ops/copier.hpp"
 #include "ops/dictionary.hpp"
 #include "ops/nested.hpp"
+#include "ops/validate.hpp"
 #include "warpkey/error.hpp"
 
 namespace warpkey::detail {
@@ -66,8 +67,9 @@ bool key_columns::is_decodable() const {
 }
 
 bool key_columns::has_floats() const {
-  return std::ranges::any_of(comparable_,
-                             [](const column_view& values) { return kind_of(values.type) == value_kind::floating; });
+  return std::ranges::any_of(original_.columns(), [](const named_view& key) {
+    return kind_of(value_type(key.values)) == value_kind::floating;
+  });
 }
 
 grouping::grouping(backend& device, const key_columns& keys, const state_program& program, group_identity wanted)

@@ -23,6 +23,7 @@ class key_columns {
   /// Whether key words, when there are any, can be decoded into the original columns.
   [[nodiscard]] bool is_decodable() const;
 
+  /// Also in a dictionary, whose equal entries share one code.
   [[nodiscard]] bool has_floats() const;
 
  private:

@@ -116,6 +116,13 @@ struct compare_column {
     atomic::add(matches.bitmap + (row / 64), -(1ULL << (row % 64)));
   }
 
+  /// What a CPU prefetches: the build side's strings are read in no order.
+  [[nodiscard]] const void* first_address(i64 row) const {
+    const i64 other = matches[row];
+    const bool has_text = other >= 0 && build.kind == value_kind::bytes && build.is_valid(other);
+    return has_text ? build.bytes(other).first : nullptr;
+  }
+
  private:
   /// A value that has got this far is in the build column's range.
   [[nodiscard]] WK_PORTABLE bool are_equal(i64 row, i64 other) const {

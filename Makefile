@@ -15,7 +15,8 @@ configure := $(bin)/cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_EXPORT_CO
 compile := $(bin)/cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: demo test test-memory test-races test-packages wheel bench lint lint-python lint-format lint-cpp lint-cuda configure test-libraries
+.PHONY: demo test test-memory test-races test-packages wheel bench lint lint-python lint-format lint-cpp lint-cuda configure test-libraries \
+  tools
 .NOTPARALLEL:
 
 demo: $(VENV)/.demo
@@ -28,9 +29,12 @@ test: $(VENV)/.test configure
 	$(bin)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(python) -m pytest
 
+# Compiling many files as one takes a third of the time.
+unity := -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+
 # $(call sanitized,FOLDER,SANITIZERS,TEST FILES) builds the CPU tests. Optimising them would take longer than it saves.
 sanitized = $(bin)/cmake -S . -B $(1) --log-level=WARNING -DWARPKEY_CUDA=OFF -DWARPKEY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
-  -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS_DEBUG='-fsanitize=$(2) -fno-sanitize-recover=all' \
+  -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS_DEBUG='-fsanitize=$(2) -fno-sanitize-recover=all' $(unity) \
   -DWARPKEY_TEST_FILES='$(3)' && $(bin)/cmake --build $(1) --parallel $(JOBS) --target warpkey_tests
 
 # Put before a test program, it runs one share of the tests on each core.
@@ -53,7 +57,7 @@ test-races: $(VENV)/.build test-libraries
 # Installs each kind of package outside the checkout, and runs a job on it. pip installs the last commit.
 test-packages: $(VENV)/.test configure
 	$(compile) --target warpkey
-	PATH=$(bin):$$PATH CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tests/packages/run $(abspath $(BUILD))
+	PATH=$(bin):$$PATH CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CMAKE_ARGS='$(unity)' tests/packages/run $(abspath $(BUILD))
 
 # An sdist and a wheel for release, in dist. Other GPUs from sm_80 on run the nearest code, or compile the PTX of 90.
 wheel: $(VENV)/.release
@@ -103,6 +107,9 @@ lint-cuda: configure
 
 configure: $(VENV)/.build test-libraries
 	$(configure) -DWARPKEY_TESTS=ON -DWARPKEY_BENCH=ON -DWARPKEY_WERROR=ON $(CMAKE_FLAGS)
+
+# What the tests and linters need, after which several of them may run at once.
+tools: $(VENV)/.build $(VENV)/.test $(VENV)/.lint test-libraries
 
 as_root = $(if $(filter 0,$(shell id -u)),,sudo)
 

@@ -17,7 +17,6 @@ using std::int64_t;
 using std::uint64_t;
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 WARPKEY_SUITE_PER_BACKEND(Reduce);
 WARPKEY_SUITE_PER_BACKEND(Search);

@@ -13,9 +13,6 @@
 namespace warpkey::test {
 namespace {
 
-const raw_type int64 = raw_type_of<std::int64_t>();
-const raw_type uint64 = raw_type_of<std::uint64_t>();
-
 /// Past this many pairs, `distinct_by_key` takes another route.
 constexpr std::int64_t route_change = 1 << 20;
 

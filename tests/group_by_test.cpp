@@ -1,7 +1,6 @@
 // The values, types and order of aggregates.
 
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
@@ -9,9 +8,6 @@
 
 namespace warpkey::test {
 namespace {
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// Checks one aggregate over a single group against a value worked out without the reference.
 void expect_total(context& ctx, agg function, const host_column& values, const host_column& expected) {

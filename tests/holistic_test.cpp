@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <set>
 
@@ -130,7 +129,6 @@ TEST_P(Holistic, FindsQuantilesAndComoments) {
 }
 
 TEST_P(Holistic, NeitherCancelsNorInventsASpread) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   const test_table input = upload({integers("k", type_id::int8, {1, 1, 1, 2, 2, 2}),
                                    doubles("x", {1e9 + 1, 1e9 + 2, 1e9 + 3, 0.1, 0.1, 0.1}),
                                    doubles("y", {6, 4, 2, 1, 2, 4}), doubles("z", {infinity, 1, infinity, NAN, 1, 2})});

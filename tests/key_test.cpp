@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
@@ -10,8 +9,6 @@
 
 namespace warpkey::test {
 namespace {
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// Rows whose keys differ from a common one in a single column, so that ignoring any column merges groups.
 host_table keys_differing_in_one_column(const std::vector<data_type>& types, spread where) {

@@ -15,19 +15,19 @@
 namespace warpkey::test {
 namespace {
 
-enum class key_shape : std::uint8_t { dense32, high_bits, scattered64, two_equal_columns, text };
+enum class key_form : std::uint8_t { dense32, high_bits, scattered64, two_equal_columns, text };
 
 constexpr std::uint64_t multiplier = 0xf1de83e19937733d;
 constexpr std::uint64_t inverse_multiplier = marker64;
 static_assert(multiplier * inverse_multiplier == 1);
 
 /// Turns ids into keys that can be turned back, so that the reference can be arrays indexed by id.
-table make_keys(context& ctx, const numbers& ids, key_shape shape) {
-  if (shape == key_shape::dense32) {
+table make_keys(context& ctx, const numbers& ids, key_form shape) {
+  if (shape == key_form::dense32) {
     const std::vector<std::int32_t> keys(ids.begin(), ids.end());
     return from_host(ctx, {{"k", std::span{keys}}});
   }
-  if (shape == key_shape::text) {
+  if (shape == key_form::text) {
     std::string bytes;
     std::vector<std::int32_t> offsets{0};
     for (const std::int64_t id : ids) {
@@ -38,17 +38,17 @@ table make_keys(context& ctx, const numbers& ids, key_shape shape) {
   }
   std::vector<std::uint64_t> keys(ids.begin(), ids.end());
   for (std::uint64_t& key : keys) {
-    key = shape == key_shape::high_bits ? key << 32U : key * multiplier;
+    key = shape == key_form::high_bits ? key << 32U : key * multiplier;
   }
   const table_view one{{"k", std::span{keys}}};
-  return from_host(ctx, shape == key_shape::two_equal_columns ? one.with_column("twin", one["k"]) : one);
+  return from_host(ctx, shape == key_form::two_equal_columns ? one.with_column("twin", one["k"]) : one);
 }
 
-std::int64_t id_at(const column_view& keys, std::int64_t row, key_shape shape) {
-  if (shape == key_shape::dense32) {
+std::int64_t id_at(const column_view& keys, std::int64_t row, key_form shape) {
+  if (shape == key_form::dense32) {
     return keys.values<std::int32_t>()[row];
   }
-  if (shape == key_shape::text) {
+  if (shape == key_form::text) {
     const auto* offsets = static_cast<const std::int32_t*>(keys.offsets);
     const auto* bytes = static_cast<const char*>(keys.data);
     std::int64_t id = null_number;
@@ -56,7 +56,7 @@ std::int64_t id_at(const column_view& keys, std::int64_t row, key_shape shape) {
     return id;
   }
   const std::uint64_t key = keys.values<std::uint64_t>()[row];
-  return static_cast<std::int64_t>(shape == key_shape::high_bits ? key >> 32U : key * inverse_multiplier);
+  return static_cast<std::int64_t>(shape == key_form::high_bits ? key >> 32U : key * inverse_multiplier);
 }
 
 struct group_facts {
@@ -69,7 +69,7 @@ struct group_facts {
 /// An input whose value column holds each row's number.
 class large_case {
  public:
-  large_case(context& ctx, numbers ids, key_shape shape)
+  large_case(context& ctx, numbers ids, key_form shape)
       : ctx_(&ctx),
         ids_(std::move(ids)),
         shape_(shape),
@@ -145,14 +145,14 @@ class large_case {
 
   context* ctx_;
   numbers ids_;
-  key_shape shape_;
+  key_form shape_;
   table keys_;
   table values_;
   std::vector<group_facts> facts_;
   std::int64_t groups_ = 0;
 };
 
-void check_operators(context& ctx, numbers ids, key_shape shape, keep which = keep::first,
+void check_operators(context& ctx, numbers ids, key_form shape, keep which = keep::first,
                      group_order order = group_order::any) {
   SCOPED_TRACE(testing::Message() << "key shape " << static_cast<int>(shape));
   const large_case input(ctx, std::move(ids), shape);
@@ -168,14 +168,14 @@ WARPKEY_SUITE(LargeKeys, targets({strategy::automatic, strategy::partitioned}));
 TEST_P(LargeKeys, UniformFromFewToAllDistinct) {
   for (const std::int64_t groups : {3, 1000, 30'000, 500'000}) {
     SCOPED_TRACE(groups);
-    check_operators(ctx(), random_ids(1'000'000, groups), key_shape::scattered64);
+    check_operators(ctx(), random_ids(1'000'000, groups), key_form::scattered64);
   }
-  check_operators(ctx(), sequence(3'000'000), key_shape::scattered64, keep::none);
+  check_operators(ctx(), sequence(3'000'000), key_form::scattered64, keep::none);
 }
 
 TEST_P(LargeKeys, OfEachShape) {
-  using enum key_shape;
-  for (const key_shape shape : {dense32, high_bits, two_equal_columns, text}) {
+  using enum key_form;
+  for (const key_form shape : {dense32, high_bits, two_equal_columns, text}) {
     for (const std::int64_t groups : {100, 400'000}) {
       check_operators(ctx(), random_ids(500'000, groups), shape, keep::last, group_order::first_seen);
     }
@@ -185,9 +185,9 @@ TEST_P(LargeKeys, OfEachShape) {
 TEST_P(LargeKeys, OneKeyIsHalfTheRows) {
   numbers ids = random_ids(many_rows, 2 * many_rows);
   std::ranges::replace_if(ids, [](std::int64_t id) { return id >= many_rows; }, 12'345);
-  check_operators(ctx(), ids, key_shape::scattered64, keep::none);
+  check_operators(ctx(), ids, key_form::scattered64, keep::none);
   ids.resize(400'000);
-  check_operators(ctx(), ids, key_shape::text);
+  check_operators(ctx(), ids, key_form::text);
 }
 
 TEST_P(LargeKeys, Zipf) {
@@ -195,8 +195,8 @@ TEST_P(LargeKeys, Zipf) {
   for (std::int64_t& id : ids) {
     id = static_cast<std::int64_t>(std::pow(many_rows, static_cast<double>(id) / many_rows));
   }
-  check_operators(ctx(), ids, key_shape::scattered64, keep::last);
-  check_operators(ctx(), ids, key_shape::dense32);
+  check_operators(ctx(), ids, key_form::scattered64, keep::last);
+  check_operators(ctx(), ids, key_form::dense32);
 
   const auto groups =
       static_cast<double>(distinct_count(ctx(), from_host(ctx(), {{"k", std::span{std::as_const(ids)}}})));
@@ -209,32 +209,32 @@ TEST_P(LargeKeys, SortedRuns) {
     for (std::int64_t& id : ids) {
       id /= run;
     }
-    check_operators(ctx(), ids, key_shape::scattered64, keep::last, group_order::first_seen);
+    check_operators(ctx(), ids, key_form::scattered64, keep::last, group_order::first_seen);
   }
 }
 
 TEST_P(LargeKeys, SecondHalfUnlikeTheFirst) {
   numbers ids = sequence(many_rows);
   std::ranges::copy(random_ids(many_rows / 2, 10), ids.begin());
-  check_operators(ctx(), ids, key_shape::scattered64);
+  check_operators(ctx(), ids, key_form::scattered64);
 }
 
 TEST_P(LargeKeys, OneOutlierAmongSmallKeys) {
   numbers ids = random_ids(many_rows, 100);
   ids[1'234'567] = 1'000'000;
-  check_operators(ctx(), ids, key_shape::dense32);
+  check_operators(ctx(), ids, key_form::dense32);
 }
 
 WARPKEY_SUITE_PER_STRATEGY(LargeTuning);
 
 TEST_P(LargeTuning, EstimateFarTooLow) {
   tune({.estimated_groups = 10, .local_memory_bytes = 99 * 1024});
-  check_operators(ctx(), random_ids(1'000'000, 1'000'000), key_shape::scattered64);
+  check_operators(ctx(), random_ids(1'000'000, 1'000'000), key_form::scattered64);
 }
 
 TEST_P(LargeTuning, LittleLocalMemoryAndChunks) {
   tune({.local_memory_bytes = 16 * 1024, .chunk_rows = 400'001});
-  check_operators(ctx(), random_ids(1'000'000, 300'000), key_shape::dense32, keep::none, group_order::first_seen);
+  check_operators(ctx(), random_ids(1'000'000, 300'000), key_form::dense32, keep::none, group_order::first_seen);
 }
 
 TEST_P(LargeTuning, VarianceSurvivesAnOutlierInTheFirstRow) {
@@ -270,7 +270,7 @@ TEST_P(UnsortedKeys, AreMergedWhereverTheyLie) {
   for (std::int64_t& id : ids) {
     id = id * 7919 % 30'000;
   }
-  EXPECT_EQ(distinct_count(ctx(), make_keys(ctx(), ids, key_shape::scattered64)), 30'000);
+  EXPECT_EQ(distinct_count(ctx(), make_keys(ctx(), ids, key_form::scattered64)), 30'000);
 }
 
 }  // namespace

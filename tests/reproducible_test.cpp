@@ -12,10 +12,8 @@ namespace warpkey::test {
 namespace {
 
 using std::int64_t;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double huge = std::numeric_limits<double>::max();
 constexpr double tiny = std::numeric_limits<double>::denorm_min();
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 WARPKEY_SUITE_PER_STRATEGY(Reproducible);
 

@@ -19,12 +19,6 @@
 namespace warpkey::test {
 namespace {
 
-const raw_type int32 = raw_type_of<std::int32_t>();
-const raw_type int64 = raw_type_of<std::int64_t>();
-const raw_type uint32 = raw_type_of<std::uint32_t>();
-const raw_type uint64 = raw_type_of<std::uint64_t>();
-const raw_type float32 = raw_type_of<float>();
-const raw_type float64 = raw_type_of<double>();
 const raw_type wide = raw_type_of<int128>();
 
 numbers stable_order(const raw_array& keys, direction order) {
@@ -135,7 +129,6 @@ raw_array tied_keys(raw_type type, std::int64_t size) { return keys_of_ids(type,
 WARPKEY_SUITE_PER_BACKEND(SmallSort);
 
 TEST_P(SmallSort, PutsNansLastAndKeepsTheBitsOfNansAndZeros) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   const auto negative_nan = std::bit_cast<double>(0xfff8'0000'0000'0001);
   const auto positive_nan = std::bit_cast<double>(0x7ff8'0000'0000'0002);
   const raw_array keys = raw_of({positive_nan, 0.0, infinity, -0.0, negative_nan, -infinity, 0.0, -1.5});
@@ -333,7 +326,6 @@ TEST_P(GpuSort, SpreadsSmoothFloatsByValue) {
 }
 
 TEST_P(GpuSort, PutsInfinitiesAndNansPastTheEndsOfACurve) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   std::vector<double> keys(100'000);
   for (std::size_t row = 0; row < keys.size(); ++row) keys[row] = static_cast<double>(row * 7919 % 100'003) - 50'000;
   for (std::size_t row = 0; row < 100; ++row) {

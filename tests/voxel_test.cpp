@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,13 +16,11 @@
 namespace warpkey::test {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr point_layout in_float64{.width = 8};
 constexpr std::array every_method{voxel_method::centroid, voxel_method::first};
 
 /// Past this many points, `voxel_downsample` takes another route unless it must give the inverse.
-constexpr std::int64_t route_change = 1 << 20;
+constexpr std::int64_t points_at_route_change = 1 << 20;
 
 const raw_type int32 = raw_type_of<std::int32_t>();
 
@@ -308,7 +305,7 @@ TEST_P(VoxelErrors, UnfitBuffers) {
 WARPKEY_SUITE_PER_BACKEND(LargeVoxel);
 
 TEST_P(LargeVoxel, OnEitherSideOfTheRouteChange) {
-  for (const std::int64_t count : {route_change, route_change + 1}) {
+  for (const std::int64_t count : {points_at_route_change, points_at_route_change + 1}) {
     SCOPED_TRACE(count);
     const cloud input(ctx(), with_non_finite(random_points(count, 4)), {.size = 0.1, .origin = {0.03, 0, -7}}, {4, 4});
     expect_each_form(ctx(), input);
@@ -319,7 +316,7 @@ TEST_P(LargeVoxel, OnEitherSideOfTheRouteChange) {
 TEST_P(LargeVoxel, WithFarCellsThatASampleMisses) {
   for (const int bits : {21, 64}) {
     SCOPED_TRACE(bits);
-    std::vector<point> points = random_points(route_change, 20);
+    std::vector<point> points = random_points(points_at_route_change, 20);
     const std::vector<point> far = cells_apart_by(bits);
     points.insert(points.begin() + 12'345, far.begin(), far.end());
     expect_voxels(ctx(), cloud(ctx(), points, {1}, in_float64), {.counts = true});
@@ -328,12 +325,13 @@ TEST_P(LargeVoxel, WithFarCellsThatASampleMisses) {
 
 TEST_P(LargeVoxel, WithOneCellOrNone) {
   for (const double x : {0.5, not_a_number}) {
-    expect_voxels(ctx(), cloud(ctx(), std::vector<point>(route_change + 1, {x, 0.5, 0.5}), {1}), {.counts = true});
+    expect_voxels(ctx(), cloud(ctx(), std::vector<point>(points_at_route_change + 1, {x, 0.5, 0.5}), {1}),
+                  {.counts = true});
   }
 }
 
 TEST_P(LargeVoxel, WithAttributesAndEachMethod) {
-  constexpr std::int64_t count = route_change + 1;
+  constexpr std::int64_t count = points_at_route_change + 1;
   const test_table attributes =
       upload({make_column("intensity", type_id::float32, with_nulls(sequence(count)), spread::moderate),
               make_column("label", type_id::int16, sequence(count), spread::dense)});

@@ -16,7 +16,13 @@ namespace warpkey::python {
 namespace {
 
 using namespace nb::literals;
-using namespace detail::tables;
+using detail::tables::array_pair;
+using detail::tables::element_type;
+using detail::tables::insert_call;
+using detail::tables::multi_table;
+using detail::tables::on_match;
+using detail::tables::sketch;
+using detail::tables::unique_table;
 
 element_type element_of(const std::optional<type_id>& id) {
   return id ? element_type{static_cast<std::uint32_t>(byte_width(*id)), kind_of(*id)} : element_type{};

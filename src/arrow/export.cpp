@@ -66,16 +66,17 @@ shared_column in_arrow_layout(backend& device, const shared_column& given) {
   return source.form == layout::views || lacks_offsets ? gather(device, values, row_list::all(values.size)) : given;
 }
 
-void describe(backend& device, const std::string& name, const shared_column& given, ArrowSchema& schema,
-              ArrowArray& array) {
+void fill_structs(backend& device, const std::string& name, const shared_column& given, ArrowSchema& schema,
+                  ArrowArray& array) {
   const auto [values, owner] = in_arrow_layout(device, given);
   auto types = std::make_unique<node<ArrowSchema>>(values);
   auto memory = std::make_unique<node<ArrowArray>>(values);
   for (std::size_t at = 0; at < values.children.size(); ++at) {
     const child_view& child = values.children[at];
-    describe(device, child.name, {*child.values, owner}, types->parts[at], memory->parts[at]);
+    fill_structs(device, child.name, {*child.values, owner}, types->parts[at], memory->parts[at]);
   }
-  if (values.dictionary) describe(device, "", {*values.dictionary, owner}, types->parts.back(), memory->parts.back());
+  if (values.dictionary)
+    fill_structs(device, "", {*values.dictionary, owner}, types->parts.back(), memory->parts.back());
 
   types->format = arrow::format_of(values.type);
   types->name = name;
@@ -94,7 +95,7 @@ void describe(backend& device, const std::string& name, const shared_column& giv
 }
 
 void export_in_place(context& ctx, const shared_column& values, ArrowSchema& schema, ArrowArray& array) {
-  describe(ctx.backend(), "", values, schema, array);
+  fill_structs(ctx.backend(), "", values, schema, array);
   try {
     ctx.wait();
   } catch (...) {

@@ -16,7 +16,7 @@ constexpr int most_digit_bits = 11;
 constexpr int most_cached_digit_bits = 13;
 constexpr u32 most_cached_rows = 1 << 15;
 constexpr u32 most_rows_by_insertion = 24;
-constexpr u32 fewest_rows_per_thread = 32768;
+constexpr u32 fewest_rows_per_share = 32768;
 
 template <class Word>
 struct bare_record {
@@ -39,8 +39,7 @@ class radix_sorter {
   static void sort_rows(Read read, Write write, u32 count, Record* memory, int threads) {
     Record* const spare = memory + count;
     const i64 shares = shares_for(count, threads);
-    std::vector<u32> starts =
-        count > fewest_rows_per_thread ? scatter(read, count, memory, shares) : std::vector<u32>();
+    std::vector<u32> starts = count > fewest_rows_per_share ? scatter(read, count, memory, shares) : std::vector<u32>();
     if (starts.empty()) {
       for (u32 row = 0; row < count; ++row) memory[row] = read(row);
       starts = {0, count};
@@ -65,7 +64,7 @@ class radix_sorter {
   }
 
  private:
-  static i64 shares_for(u32 count, int threads) { return std::clamp<i64>(count / fewest_rows_per_thread, 1, threads); }
+  static i64 shares_for(u32 count, int threads) { return std::clamp<i64>(count / fewest_rows_per_share, 1, threads); }
 
   /// A piece that would keep one thread busy after the others gets all of them.
   static bool is_long(u32 size, u32 count, i64 shares) { return size > count / (2 * shares); }

@@ -89,8 +89,8 @@ class join_plan {
   found_leaders found_;
 };
 
-joined_rows find_rows(context& ctx, const table_view& left, const table_view& right, const join_options& options,
-                      bool may_reorder, result_limit limit) {
+joined_rows find_joined_rows(context& ctx, const table_view& left, const table_view& right, const join_options& options,
+                             bool may_reorder, result_limit limit) {
   const bool builds_left = options.how == join_kind::inner && left.rows() < right.rows();
   if (auto pairs = try_short_join(ctx, builds_left ? left : right, builds_left ? right : left, options)) {
     if (builds_left) std::swap(pairs->probe, pairs->build);
@@ -129,7 +129,7 @@ row_list list_of(const row_numbers& rows) {
 joined_rows join_rows(context& ctx, const table_view& left_keys, const table_view& right_keys,
                       const join_options& options, result_limit limit) {
   // Gathering the columns of reordered rows would cost more than the reordering saves.
-  return find_rows(ctx, left_keys, right_keys, options, false, limit);
+  return find_joined_rows(ctx, left_keys, right_keys, options, false, limit);
 }
 
 class kept_build_side {
@@ -161,7 +161,7 @@ join_pairs join_indices(context& ctx, const table_view& left_keys, const table_v
                         const join_options& options) {
   const trace_range range("warpkey::join_indices");
   check_keys(ctx.backend(), left_keys, right_keys, options.how);
-  return columns_of(ctx, find_rows(ctx, left_keys, right_keys, options, true, two_indices));
+  return columns_of(ctx, find_joined_rows(ctx, left_keys, right_keys, options, true, two_indices));
 }
 
 std::int64_t join_size(context& ctx, const table_view& left_keys, const table_view& right_keys,

@@ -74,7 +74,7 @@ column gather_at(finished_states& states, const column_view& values, int word, b
   return gather(states.device, values, {rows, states.count, has_gaps});
 }
 
-data_type sum_type(const data_type& type) {
+data_type type_of_sum(const data_type& type) {
   if (is_decimal(type)) return data_type::decimal(type_id::decimal128, most_decimal_digits, type.scale);
   if (type.id == type_id::duration) return type;
   return kind_of(type) == value_kind::unsigned_integer ? type_id::uint64 : type_id::int64;
@@ -232,7 +232,7 @@ finisher aggregate_batch::plan(const aggregation& request) {
 finisher aggregate_batch::plan_exact_sum(const aggregation& request, const input_values& values) {
   const sum_words words = use_exact_sum(values.source);
   const int count = use_count_if_nullable(values.source);
-  return [words, count, request, type = sum_type(values.type)](finished_states& states) {
+  return [words, count, request, type = type_of_sum(values.type)](finished_states& states) {
     buffer validity = states.valid_if_counted(count);
     if (!words.wraps && !is_decimal(type)) return adopt(states, type, words.low, std::move(validity));
 

@@ -27,6 +27,13 @@ raw_type raw_type_of() {
   return {none.width, none.kind};
 }
 
+inline const raw_type int32 = raw_type_of<std::int32_t>();
+inline const raw_type int64 = raw_type_of<std::int64_t>();
+inline const raw_type uint32 = raw_type_of<std::uint32_t>();
+inline const raw_type uint64 = raw_type_of<std::uint64_t>();
+inline const raw_type float32 = raw_type_of<float>();
+inline const raw_type float64 = raw_type_of<double>();
+
 const std::vector<raw_type>& every_number_type();
 
 /// On the host.

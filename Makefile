@@ -16,7 +16,7 @@ compile := $(bin)/cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: demo test test-memory test-races test-packages wheel bench lint lint-python lint-format lint-cpp lint-cuda configure test-libraries \
-  tools
+  lint-configure tools
 .NOTPARALLEL:
 
 demo: $(VENV)/.demo
@@ -90,18 +90,22 @@ sources = $(shell find include src python tests bench examples -name '*.[ch]pp' 
 lint-format:
 	$(CLANG_FORMAT) --dry-run --Werror $(sources)
 
-# Headers are checked through the files that the build compiles. clang cannot read nvcc's command lines, so .cu files
-# get their flags here. Nor can it read the headers that g++ precompiled, so it parses them again.
-compiled = sed -n 's|^ *"file": "$(CURDIR)/\(.*\.$(1)\)",*$$|\1|p' $(BUILD)/compile_commands.json
+# clang-tidy reads each target as one file, which includes all of its sources and headers. It cannot read nvcc's command
+# lines, so .cu files get their flags here. Nor can it read the headers that g++ precompiles.
+lint_build := $(BUILD)-lint
+compiled = sed -n 's|^ *"file": "$(CURDIR)/\(.*$(1)\)",*$$|\1|p' $(lint_build)/compile_commands.json
 tidy_each := xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {}
 cuda_root = $(shell sed -sn 's|^set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "\(.*\)")|\1|p' \
-  $(BUILD)/CMakeFiles/*/CMakeCUDACompiler.cmake 2>/dev/null | tail -n 1)
+  $(lint_build)/CMakeFiles/*/CMakeCUDACompiler.cmake 2>/dev/null | tail -n 1)
 
-lint-cpp: configure
-	$(call compiled,cpp) | grep -v /site-packages/ | $(tidy_each) -p $(BUILD) --extra-arg=-Wno-ignored-gch
+lint-configure:
+	$(MAKE) configure BUILD=$(lint_build) CMAKE_FLAGS='$(CMAKE_FLAGS) $(unity) -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON'
 
-lint-cuda: configure
-	$(call compiled,cu) | $(tidy_each) -- -x cuda --cuda-host-only -nocudalib --cuda-path=$(cuda_root) \
+lint-cpp: lint-configure
+	$(call compiled,\.c[px][px]) | grep -v -e /site-packages/ -e /nanobind- | $(tidy_each) -p $(lint_build)
+
+lint-cuda: lint-configure
+	$(call compiled,\.cu) | $(tidy_each) -- -x cuda --cuda-host-only -nocudalib --cuda-path=$(cuda_root) \
 	  -Wno-unknown-cuda-version -std=c++20 -DWARPKEY_WITH_CUDA \
 	  -Iinclude -Isrc -isystem $(cuda_root)/include/cccl
 

@@ -19,10 +19,6 @@ namespace {
 using std::int64_t;
 using std::uint32_t;
 
-void require(bool holds, const char* complaint) {
-  if (!holds) throw wrong_result(complaint);
-}
-
 /// Random values of the given bits, which start `offset` elements past an aligned address.
 template <class T>
 class array_workload : public workload {

@@ -55,10 +55,6 @@ device_array<T> make_array(context& ctx, int64_t size, const Make& make) {
   return {ctx, tabulate(size, [&](int64_t row) { return static_cast<T>(make(row)); })};
 }
 
-void require(bool holds, const char* complaint) {
-  if (!holds) throw wrong_result(complaint);
-}
-
 /// Rows whose values are their numbers, and what a table should make of them.
 template <class T>
 class batch_workload : public workload {

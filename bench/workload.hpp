@@ -22,6 +22,10 @@ class wrong_result : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline void require(bool holds, const char* complaint) {
+  if (!holds) throw wrong_result(complaint);
+}
+
 template <class Predicate>
 void require_of_each_row(std::int64_t rows, const std::string& complaint, const Predicate& holds) {
   if (const auto row = find_first(rows, [&](std::int64_t index) { return !holds(index); })) {

@@ -31,6 +31,9 @@ target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=o
 if(WARPKEY_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
   target_sources(warpkey PRIVATE ${cuda_sources})
+  # In a unity build, the library's `min` and `max` would hide those of CUDA from the kernels.
+  file(GLOB kernel_sources cuda/*.cu)
+  set_source_files_properties(${kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_definitions(warpkey PRIVATE WARPKEY_WITH_CUDA)
   target_compile_options(warpkey PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   target_link_libraries(warpkey PRIVATE CUDA::cudart_static)

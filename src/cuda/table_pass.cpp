@@ -23,14 +23,14 @@ i64 stored_key_bytes(const aggregate_job& job) {
   return kind == addressing::text ? global_table::text_slot_bytes : 8;
 }
 
-i64 slot_bytes(const aggregate_job& job) { return stored_key_bytes(job) + (i64{8} * job.program.word_count); }
+i64 bytes_per_slot(const aggregate_job& job) { return stored_key_bytes(job) + (i64{8} * job.program.word_count); }
 
 /// Sparse while that is free, since it shortens probes and forgives a low estimate; denser as L2 runs out.
 i64 hashed_slots(const cuda_backend& device, const aggregate_job& job) {
   constexpr i64 cheap_to_clear = 1 << 17;
   const i64 groups = job.estimate.groups;
   const i64 most = job.estimate.most;
-  const i64 cached = device.cache_bytes() / slot_bytes(job);
+  const i64 cached = device.cache_bytes() / bytes_per_slot(job);
   const i64 sparse = std::min(std::max(8 * most, std::min(512 * most, cheap_to_clear)), cached * 3 / 4);
   const i64 dense = groups > cached_groups(device, job) ? 2 * std::min(most, 2 * groups)
                                                         : std::clamp(cached, groups * 3 / 2, 2 * groups);
@@ -41,7 +41,7 @@ i64 hashed_slots(const cuda_backend& device, const aggregate_job& job) {
 }  // namespace
 
 i64 cached_groups(const cuda_backend& device, const aggregate_job& job) {
-  return device.cache_bytes() / slot_bytes(job) * 3 / 4;
+  return device.cache_bytes() / bytes_per_slot(job) * 3 / 4;
 }
 
 group_output output_range::for_kernel(const cuda_backend& device, u32 word_bytes, step_status* status) const {

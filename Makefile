@@ -52,7 +52,7 @@ test-races: $(VENV)/.build test-libraries
 	$(call sanitized,$(BUILD)-races,thread,hash_*)
 	$(sharded) TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
 	  OMP_TOOL_LIBRARIES=$$($(CLANG) -print-resource-dir)/../../libarcher.so \
-	  $(BUILD)-races/tests/warpkey_tests --gtest_filter='*/cpu-LargeHashTable*'
+	  $(BUILD)-races/tests/warpkey_tests --gtest_filter='*/cpu'
 
 # Installs each kind of package outside the checkout, and runs a job on it. pip installs the last commit.
 test-packages: $(VENV)/.test configure

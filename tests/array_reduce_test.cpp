@@ -16,8 +16,6 @@ namespace {
 using std::int64_t;
 using std::uint64_t;
 
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-
 WARPKEY_SUITE_PER_BACKEND(Reduce);
 WARPKEY_SUITE_PER_BACKEND(Search);
 WARPKEY_SUITE_PER_BACKEND(LargeReduce);
@@ -128,14 +126,14 @@ TEST_P(Reduce, JudgesOverflowOnTheTrueTotal) {
 }
 
 TEST_P(Reduce, OrdersFloatsAsKeys) {
-  const typed_array<double> values(ctx(), {3, 0.0, -nan, infinity, -0.0, nan});
+  const typed_array<double> values(ctx(), {3, 0.0, -not_a_number, infinity, -0.0, not_a_number});
   EXPECT_EQ(argmin(ctx(), values.items()), 1);
   EXPECT_EQ(argmax(ctx(), values.items()), 2);
   EXPECT_FALSE(std::signbit(min(ctx(), values.items())));
   EXPECT_TRUE(std::isnan(max(ctx(), values.items())));
   EXPECT_TRUE(std::isnan(reduce(ctx(), values.items(), 0.0, maximum{})));
-  EXPECT_EQ(reduce(ctx(), values.items(), nan, minimum{}), 0);
-  EXPECT_EQ(count_if(ctx(), values.items(), equal_to(nan)), 2);
+  EXPECT_EQ(reduce(ctx(), values.items(), not_a_number, minimum{}), 0);
+  EXPECT_EQ(count_if(ctx(), values.items(), equal_to(not_a_number)), 2);
   EXPECT_EQ(count_if(ctx(), values.items(), equal_to(0)), 2);
   EXPECT_EQ(count_if(ctx(), values.items(), greater_than(infinity)), 0);
 }
@@ -239,7 +237,7 @@ TEST_P(Search, ComparesByExactValue) {
   EXPECT_EQ(counts(bytes, 7), (numbers{1, 2, 1, 2, 2, 1}));
   EXPECT_EQ(counts(bytes, -1), (numbers{0, 0, 0, 3, 3, 3}));
   EXPECT_EQ(counts(bytes, 256), all_below);
-  EXPECT_EQ(counts(bytes, nan), (numbers{0, 0, 0, 3, 0, 0}));
+  EXPECT_EQ(counts(bytes, not_a_number), (numbers{0, 0, 0, 3, 0, 0}));
   EXPECT_EQ(counts(bytes, 6.5), one_below);
   const typed_array<int64_t> longs(ctx(), {-3, -2, INT64_MAX});
   EXPECT_EQ(counts(longs, -2.5), one_below);
@@ -249,10 +247,10 @@ TEST_P(Search, ComparesByExactValue) {
   EXPECT_EQ(counts(floats, 0.1), (numbers{0, 0, 0, 3, 3, 3}));
   EXPECT_EQ(counts(floats, (1 << 24) + 1), two_below);
   EXPECT_EQ(counts(floats, 1e300), two_below);
-  const typed_array<double> with_nans(ctx(), {1, nan, 7, -nan, infinity});
+  const typed_array<double> with_nans(ctx(), {1, not_a_number, 7, -not_a_number, infinity});
   EXPECT_EQ(counts(with_nans, 5), (numbers{1, 1, 0, 5, 2, 2}));
   EXPECT_EQ(counts(with_nans, infinity), (numbers{2, 3, 1, 4, 1, 0}));
-  EXPECT_EQ(counts(with_nans, nan), (numbers{0, 0, 2, 3, 0, 0}));
+  EXPECT_EQ(counts(with_nans, not_a_number), (numbers{0, 0, 2, 3, 0, 0}));
 }
 
 }  // namespace

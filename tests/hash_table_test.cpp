@@ -89,9 +89,8 @@ TEST_P(HashTable, FindsNothingInATableThatIsFullOrHasNoCapacity) {
 }
 
 TEST_P(HashTable, TreatsFloatKeysAsOtherOperatorsDo) {
-  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   hash_map<double, int64_t> map(ctx(), {.capacity = 10'000});
-  map.insert(device_vector<double>(ctx(), {-0.0, -nan, 0.0, nan, 1.5}), of(sequence(5)));
+  map.insert(device_vector<double>(ctx(), {-0.0, -not_a_number, 0.0, not_a_number, 1.5}), of(sequence(5)));
   const device_vector<int64_t> found(ctx(), 3);
   map.find(device_vector<double>(ctx(), {0.0, std::nan("7"), 1.5}), found, -1);
   EXPECT_EQ(found.read(), (numbers{0, 1, 4}));

@@ -22,8 +22,6 @@ constexpr std::array every_method{voxel_method::centroid, voxel_method::first};
 /// Past this many points, `voxel_downsample` takes another route unless it must give the inverse.
 constexpr std::int64_t points_at_route_change = 1 << 20;
 
-const raw_type int32 = raw_type_of<std::int32_t>();
-
 raw_array download_raw(context& ctx, const column& values, number_kind kind) {
   const column copy = to_host(ctx, values);
   const auto width = static_cast<std::uint32_t>(byte_width(values.type()));

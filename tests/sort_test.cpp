@@ -318,6 +318,32 @@ TEST_P(GpuSort, ReportsHowItSplit) {
   EXPECT_EQ(strategy_for(50'000), strategy::partitioned);
 }
 
+constexpr std::int64_t past_one_histogram = 600'011;
+
+TEST_P(GpuSort, CutsPartsWhereOneHistogramIsTooFew) {
+  ctx().set_tuning({.local_memory_bytes = small_pieces});
+  const auto expect_parts = [&](const raw_array& keys, direction order) {
+    const sort_case sorted(ctx(), keys, order);
+    sorted.expect_each_form();
+    sorted.expect_argsort(int64);
+    EXPECT_EQ(ctx().last_plan().used, strategy::direct);
+  };
+  expect_parts(shaped_keys(uint64, key_shape::uniform, past_one_histogram), direction::ascending);
+  expect_parts(shaped_keys(raw_type_of<double>(), key_shape::reals, past_one_histogram), direction::descending);
+  // Repeats that overfill the pieces of each part, which then needs splitters.
+  expect_parts(keys_of_ids(int32, random_ids(past_one_histogram, 8000)), direction::descending);
+}
+
+TEST_P(GpuSort, WritesNoPartBeforeAllHaveTheirMemory) {
+  const raw_array keys = shaped_keys(int64, key_shape::uniform, past_one_histogram);
+  const guarded_array device_keys(ctx(), keys);
+  fail_allocations_in_turn(
+      ctx().location(), {.local_memory_bytes = small_pieces},
+      [&](context& failing) { sort(failing, device_keys.span()); },
+      [&] { expect_same(device_keys.download(ctx()), keys, "keys after the failure"); });
+  expect_same(device_keys.download(ctx()), keys.rows(stable_order(keys, direction::ascending)), "keys");
+}
+
 TEST_P(GpuSort, SpreadsSmoothFloatsByValue) {
   for (const raw_type type : {raw_type_of<float>(), raw_type_of<double>()}) {
     sort_case(ctx(), shaped_keys(type, key_shape::reals, 300'000)).expect_sort();

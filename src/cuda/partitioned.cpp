@@ -40,10 +40,9 @@ u32 piece_bits(const cuda_backend& device, const aggregate_job& job) {
 std::optional<i64> finish_deferred(cuda_backend& device, const aggregate_job& job, const partitioner& rows,
                                    const row_segment* segments, const output_range& output) {
   const step_status status = device.read(rows.status());
-  const key_plan keys = key_plan::of_words(rows.moved().keys.data(), job.keys.width);
+  const key_plan keys = key_plan::of_words(rows.keys(), job.keys.width);
   const i64 guess = std::min<i64>(status.deferred_rows, i64{status.deferred_pieces} * piece_slots(device, job));
-  aggregate_job rest{status.deferred_rows,       keys,          nullptr, rows.moved().program,
-                     {guess, guess, true, true}, job.wants_keys};
+  aggregate_job rest{status.deferred_rows, keys, nullptr, rows.program(), {guess, guess, true, true}, job.wants_keys};
   for (;; raise_estimate(device, rest, 16 * rest.estimate.groups)) {
     const step_outcome emitted =
         table_pass(device, rest, false).run_segments(output, segments, status.deferred_segments);
@@ -60,8 +59,8 @@ std::optional<i64> append_pieces(cuda_backend& device, const aggregate_job& job,
   // One block takes a whole piece, so a long one would hold up the rest.
   const auto most_rows = static_cast<u32>(std::max<i64>(32768, 2 * job.rows / rows.pieces()));
   launch_pieces(device.kernels, job.keys.word_bytes(),
-                {.keys = rows.moved().keys.data(),
-                 .program = rows.moved().program,
+                {.keys = rows.keys(),
+                 .program = rows.program(),
                  .starts = rows.starts(),
                  .pieces = rows.pieces(),
                  .table = shared_shape::of(piece_slots(device, job), 1, 64),
@@ -79,15 +78,14 @@ std::optional<i64> append_pieces(cuda_backend& device, const aggregate_job& job,
 /// For more pieces than one histogram holds: the rows are in parts that share no key, and each is split in turn.
 std::optional<i64> append_parts(cuda_backend& device, const aggregate_job& job, const partitioner& parts, u32 bits,
                                 const output_range& output) {
-  std::vector<u32> starts(parts.pieces() + 1);
-  device.download(starts.data(), parts.starts(), starts.size() * sizeof(u32));
+  const std::vector<u32> starts = parts.starts_on_host();
   i64 total = 0;
   for (u32 part = 0; part < parts.pieces(); ++part) {
     const i64 count = starts[part + 1] - starts[part];
     if (count == 0) continue;
     const key_plan keys =
-        key_plan::of_words(parts.moved().keys.data() + (i64{starts[part]} * job.keys.word_bytes()), job.keys.width);
-    state_program program = parts.moved().program.from_row(starts[part]);
+        key_plan::of_words(parts.keys() + (i64{starts[part]} * job.keys.word_bytes()), job.keys.width);
+    state_program program = parts.program().from_row(starts[part]);
     // Row numbers have moved as values, so they need no new origin.
     program.first_row = job.program.first_row;
     const aggregate_job own{count, keys, nullptr, program, job.estimate, job.wants_keys};
@@ -107,8 +105,7 @@ std::optional<groups> aggregate_by_pieces(cuda_backend& device, const aggregate_
   // The pieces have a margin, which is worth giving up to save a pass.
   const bool likely_fits = job.estimate.groups <= (i64{piece_slots(device, job)} << most) / 2;
   const bool is_whole = wanted <= most || (likely_fits && wanted == most + 1);
-  // With eight parts or more, the copies of one part add little to the memory in use.
-  const u32 part_bits = is_whole ? 0 : std::clamp<u32>(wanted - most, 3, most_fanout_bits);
+  const u32 part_bits = is_whole ? 0 : part_bits_for(device, wanted);
   const u32 bits = std::min(most, wanted - part_bits);
   const auto rows =
       split_by_hash(device, job, is_whole ? hasher::use::pieces : hasher::use::parts, is_whole ? bits : part_bits);

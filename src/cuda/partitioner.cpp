@@ -14,6 +14,11 @@ u32 most_histogram_bits(const cuda_backend& device) {
   return std::min<u32>(most_piece_bits, std::bit_width(static_cast<u64>(device.shared_bytes(1)) / sizeof(u32)) - 1);
 }
 
+u32 part_bits_for(const cuda_backend& device, u32 piece_bits) {
+  // With eight parts or more, the copies of one part add little to the memory in use.
+  return std::clamp<u32>(piece_bits - most_histogram_bits(device), 3, most_fanout_bits);
+}
+
 partitioner::partitioner(cuda_backend& device, i64 rows, u32 word_bytes, const packed_key& keys,
                          const state_program& program, u32 bits)
     : device_(device),
@@ -35,6 +40,12 @@ partitioner::partitioner(cuda_backend& device, i64 rows, u32 word_bytes, const p
   device.clear(bookkeeping_.data(), (status_words + (2 * count)) * sizeof(u32));
 }
 
+std::vector<u32> partitioner::starts_on_host() const {
+  std::vector<u32> copy(pieces() + 1);
+  device_.download(copy.data(), starts(), copy.size() * sizeof(u32));
+  return copy;
+}
+
 i64 partitioner::tile_count(u32 earlier_bits) const { return (rows_ / layout_.tile_rows) + (i64{1} << earlier_bits); }
 
 void partitioner::lay_out(const u32* counts, u32 coarse_bits, u32 fine_bits, u32 most_rows, u64* signal) {
@@ -49,11 +60,13 @@ void partitioner::lay_out(const u32* counts, u32 coarse_bits, u32 fine_bits, u32
 }
 
 void partitioner::scatter(const router& route, u32 earlier_bits, u32 bits, u32* cursors, const fine_tile* tiles) {
-  auto target = std::make_unique<moved_rows>(device_, rows_, word_bytes_, *program_);
+  const bool reuses_input = input_keys_ != nullptr && earlier_bits != 0 && earlier_bits + bits == bits_;
+  auto target = reuses_input ? nullptr : std::make_unique<moved_rows>(device_, rows_, word_bytes_, *program_);
+  const state_program& target_program = reuses_input ? *input_program_ : target->program;
   scatter_args args{.keys = keys_,
                     .operand_count = program_->operand_count,
                     .wants_last_operand = wants_last_operand_,
-                    .target_keys = target->keys.data(),
+                    .target_keys = reuses_input ? input_keys_ : target->keys.data(),
                     .route = route,
                     .digit_shift = 32 - earlier_bits - bits,
                     .digits = 1U << bits,
@@ -61,11 +74,11 @@ void partitioner::scatter(const router& route, u32 earlier_bits, u32 bits, u32* 
                     .cursors = cursors,
                     .tiles = tiles};
   std::ranges::copy(program_->operands, args.sources);
-  std::ranges::copy(target->program.operands, args.targets);
+  std::ranges::copy(target_program.operands, args.targets);
   launch_scatter(device_.kernels, word_bytes_, tile_count(earlier_bits), args);
   moved_ = std::move(target);
-  keys_ = packed_key::of_words(moved_->keys.data(), word_bytes_);
-  program_ = &moved_->program;
+  keys_ = packed_key::of_words(args.target_keys, word_bytes_);
+  program_ = &target_program;
 }
 
 bool partitioner::split(const router& route, bool is_checked, u32 most_rows) {
@@ -95,8 +108,8 @@ void partitioner::split(const splitter_sample& sample, u32 fanout_bits) {
     const auto bits = static_cast<u32>((bits_ - earlier) / divide_up(bits_ - earlier, fanout_bits));
     const buffer tiles = std::move(tiles_);
     launch_classify(device_.kernels, word_bytes_, tile_count(earlier),
-                    {keys_.fields[0].column.data, program_->operands[0], sample, earlier, bits, rows_,
-                     tiles.data<fine_tile>(), digits.data<u8>(), counts});
+                    {keys(), program_->operands[0], sample, earlier, bits, rows_, tiles.data<fine_tile>(),
+                     digits.data<u8>(), counts});
     // Only a pass that has a successor needs its own pieces cut into tiles.
     const u32 fine_bits = earlier + bits == bits_ ? bits : 0;
     lay_out(counts, earlier + bits - fine_bits, fine_bits);

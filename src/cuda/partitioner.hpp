@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "cuda/backend.hpp"
 #include "cuda/partition.hpp"
@@ -14,6 +15,9 @@ u32 bits_to_count(i64 count);
 
 /// The most piece bits whose histogram fits in a block.
 u32 most_histogram_bits(const cuda_backend& device);
+
+/// For more piece bits than that: the bits of a first split into parts, each of which is then split alone.
+u32 part_bits_for(const cuda_backend& device, u32 piece_bits);
 
 /// Moves rows, with a program's operands, so that each of 2^bits pieces is contiguous. Split it once.
 class partitioner {
@@ -31,12 +35,26 @@ class partitioner {
   /// Before the split: lets a word on the device decide whether that operand moves.
   void move_last_operand_only_if(const u32* is_wanted) { wants_last_operand_ = is_wanted; }
 
+  /// Before the split: lets the last of several passes write over the input, which must be laid out as moved rows are.
+  void reuse_input() {
+    input_keys_ = const_cast<u8*>(keys());
+    input_program_ = program_;
+  }
+
+  /// Where the rows are now.
+  [[nodiscard]] const u8* keys() const { return keys_.fields[0].column.data; }
+
+  [[nodiscard]] const state_program& program() const { return *program_; }
+
+  /// Their memory, unless it is the input's.
   [[nodiscard]] moved_rows& moved() const { return *moved_; }
 
   [[nodiscard]] u32 pieces() const { return 1U << bits_; }
 
   /// One more than there are pieces.
   [[nodiscard]] const u32* starts() const { return layout_.starts; }
+
+  [[nodiscard]] std::vector<u32> starts_on_host() const;
 
   /// Cleared, for a later step to use.
   [[nodiscard]] step_status* status() const { return bookkeeping_.data<step_status>(); }
@@ -51,9 +69,10 @@ class partitioner {
   u32 rows_;
   u32 word_bytes_;
   u32 bits_;
-  /// Where the rows are now.
   packed_key keys_;
   const state_program* program_;
+  void* input_keys_ = nullptr;
+  const state_program* input_program_ = nullptr;
   std::unique_ptr<moved_rows> moved_;
   buffer bookkeeping_;
   buffer tiles_;

@@ -4,12 +4,29 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <iterator>
+#include <utility>
+#include <vector>
 
 #include "cuda/partitioner.hpp"
 #include "tasks/task.hpp"
 
 namespace warpkey::detail::cuda {
 namespace {
+
+sort_job part_of(sort_job job, i64 begin, i64 end) {
+  const auto skip = [&](void*& output, u32 width) {
+    if (output != nullptr) output = static_cast<u8*>(output) + (begin * width);
+  };
+  job.rows = end - begin;
+  job.words = static_cast<const u8*>(job.words) + (begin * job.word_bytes);
+  job.ties = job.ties.from_row(begin);
+  job.values = job.values.from_row(begin);
+  skip(job.sorted_words, job.word_bytes);
+  skip(job.sorted_ties.data, job.sorted_ties.width);
+  skip(job.sorted_values, job.values.width);
+  return job;
+}
 
 class sorter {
  public:
@@ -27,33 +44,71 @@ class sorter {
 
   /// A sample that was drawn for splitters is known to be uneven, and is not surveyed again.
   strategy run(bool may_be_even) {
-    if (job_.rows <= piece_rows_) {
-      launch_sort_pieces(device_.kernels, {.job = job_, .most_rows = piece_rows_});
-      return strategy::local;
-    }
-    if (constexpr i64 short_rows = 1 << 15; may_be_even && job_.rows <= std::min(short_rows, i64{16} * piece_rows_)) {
+    if (may_be_even && job_.rows > piece_rows_ && is_short()) {
       by_merging();
       return strategy::local;
     }
-    if (may_be_even && (job_.order.is_of_floats() ? try_curve() : try_linear_map())) return strategy::direct;
+    const strategy used = split(may_be_even);
+    // Nothing is written before all is allocated, so that running out of memory leaves the input whole.
+    for (const sort_pieces_args& args : last_steps_) launch_sort_pieces(device_.kernels, args);
+    return used;
+  }
+
+ private:
+  [[nodiscard]] bool is_short() const { return job_.rows <= std::min(i64{1} << 15, i64{16} * piece_rows_); }
+
+  strategy split(bool may_be_even) {
+    if (job_.rows <= piece_rows_) {
+      last_steps_.push_back({.job = job_, .most_rows = piece_rows_});
+      return strategy::local;
+    }
+    if (may_be_even && !is_short() && (job_.order.is_of_floats() ? try_curve() : try_linear_map()))
+      return strategy::direct;
     by_splitters();
     return strategy::partitioned;
   }
 
- private:
   partitioner rows_in(u32 bits) {
-    return {device_, job_.rows, job_.word_bytes, packed_key::of_words(job_.words, job_.word_bytes), carried_, bits};
+    partitioner rows(device_, job_.rows, job_.word_bytes, packed_key::of_words(job_.words, job_.word_bytes), carried_,
+                     bits);
+    if (is_part_) rows.reuse_input();
+    return rows;
   }
 
-  void finish(const partitioner& rows, sort_pieces_args args) {
-    args.job = job_;
-    args.job.words = rows.moved().keys.data();
-    args.job.ties = rows.moved().program.operands[0];
-    args.job.values = rows.moved().program.operands[1];
+  /// The job on rows that have been split, which stay until the end.
+  sort_job hold(partitioner rows) {
+    sort_job job = job_;
+    job.words = rows.keys();
+    job.ties = rows.program().operands[0];
+    job.values = rows.program().operands[1];
+    held_.push_back(std::move(rows));
+    return job;
+  }
+
+  void finish(partitioner rows, sort_pieces_args args) {
     args.starts = rows.starts();
+    args.job = hold(std::move(rows));
     args.most_rows = piece_rows_;
     args.lookahead = 2 * device_.kernels.limits.processors;
-    launch_sort_pieces(device_.kernels, args);
+    last_steps_.push_back(args);
+  }
+
+  /// For more pieces than one histogram holds: the route cuts a few ordered parts, and each is split alone.
+  bool try_parts(const router& route, u32 piece_bits) {
+    partitioner parts = rows_in(part_bits_for(device_, piece_bits));
+    if (!parts.split(route, true, static_cast<u32>(job_.rows / 2))) return false;
+    const std::vector<u32> starts = parts.starts_on_host();
+    const sort_job whole = hold(std::move(parts));
+    for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
+      if (starts[at] == starts[at + 1]) continue;
+      const sort_job job = part_of(whole, starts[at], starts[at + 1]);
+      sorter part(device_, job);
+      part.is_part_ = true;
+      part.split(true);
+      std::ranges::move(part.held_, std::back_inserter(held_));
+      std::ranges::copy(part.last_steps_, std::back_inserter(last_steps_));
+    }
+    return true;
   }
 
   /// Two launches and no wait, whatever the keys.
@@ -78,7 +133,6 @@ class sorter {
   /// Evenly spread codes need no search to find their piece, and one histogram serves both passes.
   bool try_linear_map() {
     const u32 bits = bits_to_count(divide_up(4 * job_.rows, i64{3} * piece_rows_));
-    if (bits > most_histogram_bits(device_)) return false;
     auto* seen = device_.mail.as<survey_report>();
     launch_survey(device_.kernels, job_.word_bytes,
                   {job_.words, job_.order, static_cast<u32>(job_.rows), seen, device_.mail.expect_signals(1)});
@@ -89,11 +143,13 @@ class sorter {
     const u128 largest = ~u128{0} >> (128 - (8 * job_.word_bytes));
     const auto map = linear_map::between(seen->low - std::min(margin, seen->low),
                                          seen->high + std::min(margin, largest - seen->high));
+    if (bits > most_histogram_bits(device_))
+      return try_parts({.kind = routing::linear, .order = job_.order, .map = map}, bits);
     const auto try_share = [&](double share) {
       partitioner rows = rows_in(bits);
       const linear_map used = map.squeezed(share);
       if (!rows.split({.kind = routing::linear, .order = job_.order, .map = used}, true, piece_rows_)) return false;
-      finish(rows, {.piece_bits = bits, .has_map = true, .map = used});
+      finish(std::move(rows), {.piece_bits = bits, .has_map = true, .map = used});
       return true;
     };
     // Fewer and fuller pieces are quicker, unless repeated keys make one overflow.
@@ -109,7 +165,6 @@ class sorter {
   /// As `try_linear_map`, for floats whose density is smooth.
   bool try_curve() {
     const u32 bits = bits_with_slack();
-    if (bits > most_histogram_bits(device_)) return false;
     const buffer steps = device_.allocate<u32>(value_curve::step_count);
     auto* fitted = device_.mail.as<value_curve>();
     launch_fit_curve(
@@ -118,9 +173,11 @@ class sorter {
     if (*device_.mail.await_signals(1, device_.stream) != survey_args::evenly_spread) return false;
     value_curve curve = *fitted;
     curve.flip = job_.order.is_descending() ? ~0U : 0;
+    const router route{.kind = routing::curved, .curve = curve};
+    if (bits > most_histogram_bits(device_)) return try_parts(route, bits);
     partitioner rows = rows_in(bits);
-    if (!rows.split({.kind = routing::curved, .curve = curve}, true, piece_rows_)) return false;
-    finish(rows, {.piece_bits = bits});
+    if (!rows.split(route, true, piece_rows_)) return false;
+    finish(std::move(rows), {.piece_bits = bits});
     return true;
   }
 
@@ -143,7 +200,7 @@ class sorter {
 
     partitioner rows = rows_in(bits);
     rows.split({words.data(), ties.data<u32>(), static_cast<u32>(count), job_.order, job_.needs_ties()}, fanout_bits_);
-    finish(rows, {.piece_bits = bits});
+    finish(std::move(rows), {.piece_bits = bits});
   }
 
   cuda_backend& device_;
@@ -152,6 +209,10 @@ class sorter {
   u32 fanout_bits_ = most_fanout_bits;
   /// Its operands are what moves with the words.
   state_program carried_;
+  /// Its input is a copy, which it may write over.
+  bool is_part_ = false;
+  std::vector<partitioner> held_;
+  std::vector<sort_pieces_args> last_steps_;
 };
 
 }  // namespace

@@ -57,7 +57,7 @@ bool try_fill_table(cuda_backend& device, const tables::fill_job& job) {
   rows.split({.kind = routing::hashed, .hash = job.memory.segment_hash}, false);
 
   if (job.is_blank) device.clear(job.memory.stripes, tables::counter_stripes * sizeof(tables::counters));
-  const column_ref* moved = rows.moved().program.operands;
+  const column_ref* moved = rows.program().operands;
   const fill_args args{.memory = job.memory,
                        .is_blank = job.is_blank,
                        .rule = batch.rule,
@@ -69,7 +69,7 @@ bool try_fill_table(cuda_backend& device, const tables::fill_job& job) {
                        .batch_keys = batch.batch.keys.at(0),
                        .batch_values = batch.values.at(0),
                        .rows = count,
-                       .keys = rows.moved().keys.data(),
+                       .keys = rows.keys(),
                        .values = moved[0].data,
                        .numbers = reinterpret_cast<const u32*>(moved[1].data),
                        .starts = rows.starts(),

@@ -69,14 +69,18 @@ result_limit least_row_bytes(const std::vector<output_column>& columns) {
   return {bytes};
 }
 
-/// Gathers one side's columns together, and puts them in their places.
+/// Gathers one side's columns together, and puts them in their places. Those of `matched_keys` have no null at `rows`.
 void take_side(backend& device, const std::vector<output_column>& planned, const column_view* output_column::* side,
-               const row_numbers& rows, std::vector<std::optional<column>>& columns) {
+               const row_numbers& rows, const column_names& matched_keys, std::vector<std::optional<column>>& columns) {
   std::vector<named_view> sources;
   std::vector<std::size_t> places;
   for (std::size_t at = 0; at < planned.size(); ++at) {
     if (planned[at].*side == nullptr || planned[at].is_merged()) continue;
     sources.push_back({planned[at].name, *(planned[at].*side)});
+    // A gather may read rows that it does not pick, and a null view may point anywhere.
+    column_view& values = sources.back().values;
+    if (std::ranges::count(matched_keys, planned[at].name) != 0 && ref_of(values).form != layout::views)
+      values.validity = nullptr;
     places.push_back(at);
   }
   std::vector<named_column> taken = gather(device, table_view(std::move(sources)), list_of(rows)).release();
@@ -103,8 +107,10 @@ table detail::in_memory::join(context& ctx, const table_view& left, const table_
   std::vector<named_column> columns;
   try {
     std::vector<std::optional<column>> taken(planned.size());
-    take_side(device, planned, &output_column::right, rows.right, taken);
-    take_side(device, planned, &output_column::left, rows.left, taken);
+    const bool drops_nulls =
+        !options.nulls_equal && (rows_wanted == join_kind::inner || rows_wanted == join_kind::semi);
+    take_side(device, planned, &output_column::right, rows.right, {}, taken);
+    take_side(device, planned, &output_column::left, rows.left, drops_nulls ? left_on : column_names{}, taken);
     for (const auto& [name, from_left, from_right] : planned) {
       std::optional<column>& done = taken[columns.size()];
       columns.push_back(

@@ -198,6 +198,8 @@ TEST_P(LargeKeys, Zipf) {
   check_operators(ctx(), ids, key_form::scattered64, keep::last);
   check_operators(ctx(), ids, key_form::dense32);
 
+  // A GPU with a large cache would not sample so few rows.
+  ctx().set_tuning({.sample_rows = many_rows});
   const auto groups =
       static_cast<double>(distinct_count(ctx(), from_host(ctx(), {{"k", std::span{std::as_const(ids)}}})));
   EXPECT_NEAR(static_cast<double>(ctx().last_plan().estimated_groups) / groups, 1.2, 0.4);

@@ -140,11 +140,11 @@ def test_memory_that_one_library_keeps_is_there_for_the_other(torch, cupy, gpu):
         return torch.cuda.mem_get_info()[0] * 6 // 10
 
     def reserve(size):
-        wk.HashSet("int64", device=gpu, capacity=size // 16, max_load=0.5)
+        wk.HashMap("int64", "int64", device=gpu, capacity=size // 32, max_load=0.5)
         torch.cuda.synchronize()
 
     wk.empty_cache()
-    size = min(most_of_it(), 48 << 30)
+    size = min(most_of_it(), 90 << 30)  # about the largest map
     for allocate, empty in [
         (lambda: torch.empty(size, dtype=torch.uint8, device=gpu), torch.cuda.empty_cache),
         (lambda: cupy.empty(size, "uint8"), cupy.get_default_memory_pool().free_all_blocks),

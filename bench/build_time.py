@@ -1,5 +1,6 @@
 """Build everything afresh for sm_90, and report the CPU seconds of each file and of the files in bench/callers."""
 
+import argparse
 import os
 import resource
 import subprocess
@@ -46,6 +47,7 @@ def time_caller(name: str) -> float:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
         files = build(Path(folder))
         megabytes = (Path(folder) / "src" / "libwarpkey.so").stat().st_size / 1e6
@@ -67,4 +69,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    launch(sys.argv[1], sys.argv[2:]) if len(sys.argv) > 1 else main()
+    launch(sys.argv[1], sys.argv[2:]) if "-o" in sys.argv else main()

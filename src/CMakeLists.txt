@@ -17,6 +17,10 @@ set_target_properties(warpkey PROPERTIES VERSION ${PROJECT_VERSION}
                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 warpkey_enable_warnings(warpkey)
 warpkey_precompile_headers(warpkey)
+# Compiling eight files as one saves a third of the time.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(warpkey PROPERTIES UNITY_BUILD ON)
+endif()
 # A parent project that names no build type would otherwise get it many times slower.
 target_compile_options(warpkey PRIVATE $<$<CONFIG:>:-O3>)
 # Or each rounding and root would be a call.

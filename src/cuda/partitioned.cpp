@@ -1,7 +1,6 @@
 // The partitioned strategy: split rows until each piece's groups fit in shared memory.
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "cuda/aggregate.hpp"
 #include "cuda/partitioner.hpp"
@@ -78,17 +77,13 @@ std::optional<i64> append_pieces(cuda_backend& device, const aggregate_job& job,
 /// For more pieces than one histogram holds: the rows are in parts that share no key, and each is split in turn.
 std::optional<i64> append_parts(cuda_backend& device, const aggregate_job& job, const partitioner& parts, u32 bits,
                                 const output_range& output) {
-  const std::vector<u32> starts = parts.starts_on_host();
   i64 total = 0;
-  for (u32 part = 0; part < parts.pieces(); ++part) {
-    const i64 count = starts[part + 1] - starts[part];
-    if (count == 0) continue;
-    const key_plan keys =
-        key_plan::of_words(parts.keys() + (i64{starts[part]} * job.keys.word_bytes()), job.keys.width);
-    state_program program = parts.program().from_row(starts[part]);
+  for (const auto& [start, end] : parts.filled_pieces()) {
+    const key_plan keys = key_plan::of_words(parts.keys() + (i64{start} * job.keys.word_bytes()), job.keys.width);
+    state_program program = parts.program().from_row(start);
     // Row numbers have moved as values, so they need no new origin.
     program.first_row = job.program.first_row;
-    const aggregate_job own{count, keys, nullptr, program, job.estimate, job.wants_keys};
+    const aggregate_job own{end - start, keys, nullptr, program, job.estimate, job.wants_keys};
     const auto rows = split_by_hash(device, own, hasher::use::pieces, bits);
     const auto found = rows ? append_pieces(device, own, *rows, {output.arrays, total, output.capacity}) : std::nullopt;
     if (!found) return std::nullopt;

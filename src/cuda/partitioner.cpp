@@ -40,10 +40,14 @@ partitioner::partitioner(cuda_backend& device, i64 rows, u32 word_bytes, const p
   device.clear(bookkeeping_.data(), (status_words + (2 * count)) * sizeof(u32));
 }
 
-std::vector<u32> partitioner::starts_on_host() const {
+std::vector<std::pair<u32, u32>> partitioner::filled_pieces() const {
   std::vector<u32> copy(pieces() + 1);
   device_.download(copy.data(), starts(), copy.size() * sizeof(u32));
-  return copy;
+  std::vector<std::pair<u32, u32>> filled;
+  for (u32 piece = 0; piece < pieces(); ++piece) {
+    if (copy[piece] != copy[piece + 1]) filled.emplace_back(copy[piece], copy[piece + 1]);
+  }
+  return filled;
 }
 
 i64 partitioner::tile_count(u32 earlier_bits) const { return (rows_ / layout_.tile_rows) + (i64{1} << earlier_bits); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "cuda/backend.hpp"
@@ -54,7 +55,8 @@ class partitioner {
   /// One more than there are pieces.
   [[nodiscard]] const u32* starts() const { return layout_.starts; }
 
-  [[nodiscard]] std::vector<u32> starts_on_host() const;
+  /// The start and end of each piece that has rows. It waits for the device.
+  [[nodiscard]] std::vector<std::pair<u32, u32>> filled_pieces() const;
 
   /// Cleared, for a later step to use.
   [[nodiscard]] step_status* status() const { return bookkeeping_.data<step_status>(); }

@@ -97,11 +97,10 @@ class sorter {
   bool try_parts(const router& route, u32 piece_bits) {
     partitioner parts = rows_in(part_bits_for(device_, piece_bits));
     if (!parts.split(route, true, static_cast<u32>(job_.rows / 2))) return false;
-    const std::vector<u32> starts = parts.starts_on_host();
+    const auto filled = parts.filled_pieces();
     const sort_job whole = hold(std::move(parts));
-    for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
-      if (starts[at] == starts[at + 1]) continue;
-      const sort_job job = part_of(whole, starts[at], starts[at + 1]);
+    for (const auto& [start, end] : filled) {
+      const sort_job job = part_of(whole, start, end);
       sorter part(device_, job);
       part.is_part_ = true;
       part.split(true);
@@ -211,6 +210,7 @@ class sorter {
   state_program carried_;
   /// Its input is a copy, which it may write over.
   bool is_part_ = false;
+  /// Only for the memory that `last_steps_` reads. Those of a part outlive the program that they refer to.
   std::vector<partitioner> held_;
   std::vector<sort_pieces_args> last_steps_;
 };

@@ -74,7 +74,7 @@ WK_PORTABLE text_words<Count> leading_words(const u8* first, int size) {
   for (int at = 0; at <= 2 * Count; ++at) halves[at] = skew >= 4 ? halves[at + 1] : halves[at];
 #pragma unroll
   for (int at = 0; at < 2 * Count; ++at) {
-    const u32 kept = __funnelshift_lc(~0U, 0, ::max((8 * size) - (32 * at), 0));
+    const u32 kept = __funnelshift_lc(~0U, 0, larger((8 * size) - (32 * at), 0));
     text.words[at / 2] |= u64{__funnelshift_r(halves[at], halves[at + 1], 8 * skew) & kept} << (32 * (at % 2));
   }
 #else

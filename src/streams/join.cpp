@@ -141,22 +141,14 @@ column_names order_names(const table_view& left, const table_view& right, const 
   return names;
 }
 
-}  // namespace
-
-batch_source join(workspace& space, input left, input right, column_names left_on, column_names right_on,
-                  join_options options) {
-  join_plan plan;
-  plan.left_on = std::move(left_on);
-  plan.right_on = std::move(right_on);
-  plan.options = options;
-  plan.rows = options.how;
+batch_source join_inputs(workspace& space, input left, input right, join_plan plan) {
   std::optional<chunk_reader> rights(std::in_place, space, std::move(right.rows));
   std::optional<spilled_parts> left_parts;
   std::optional<spilled_parts> right_parts;
   const auto start = [&] {
     if (std::optional<batches> all = rights->peek_all(space.capacity))
       return probe(space, std::move(left.rows), std::move(*all), plan);
-    const column_names order = order_names(left.schema, right.schema, options);
+    const column_names order = order_names(left.schema, right.schema, plan.options);
     chunk_reader lefts(space, std::move(left.rows));
     right_parts.emplace(space, plan.right_on, 0).add(*rights, numbering(*rights, order, 1));
     left_parts.emplace(space, plan.left_on, 0).add(lefts, numbering(lefts, order, 0));
@@ -167,6 +159,18 @@ batch_source join(workspace& space, input left, input right, column_names left_o
   batch_source rows = start();
   rights.reset();
   while (std::optional<batch> part = rows.next()) co_yield std::move(*part);
+}
+
+}  // namespace
+
+batch_source join(workspace& space, input left, input right, column_names left_on, column_names right_on,
+                  join_options options) {
+  join_plan plan;
+  plan.left_on = std::move(left_on);
+  plan.right_on = std::move(right_on);
+  plan.rows = options.how;
+  plan.options = std::move(options);
+  return join_inputs(space, std::move(left), std::move(right), std::move(plan));
 }
 
 }  // namespace warpkey::detail::streamed

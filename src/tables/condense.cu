@@ -51,9 +51,12 @@ std::optional<condensed_rows> condense(context& ctx, const insertion& job, eleme
       array_of(job.values, job.batch.rows, job.rule == on_match::apply ? job.kind : number_kind::other);
   condensed_rows shorter{job};
   try {
-    shorter.groups = job.values ? in_memory::group_by(ctx, {{"key", view_of(keys)}, {"value", view_of(values)}},
-                                                      {"key"}, {{"value", "value", aggregate_for(job)}})
-                                : in_memory::distinct(ctx, {{"key", view_of(keys)}}, {}, keep::any);
+    if (job.values) {
+      shorter.groups = in_memory::group_by(ctx, {{"key", view_of(keys)}, {"value", view_of(values)}}, {"key"},
+                                           {{"value", "value", aggregate_for(job)}});
+    } else {
+      shorter.groups = in_memory::distinct(ctx, {{"key", view_of(keys)}}, {}, keep::any);
+    }
   } catch (const overflow_error&) {
     return {};
   }

@@ -84,7 +84,9 @@ class segment_filler {
             store_once(reinterpret_cast<vector*>(&home), bits_as<vector>(filled));
         });
     u8* const home_marks = args_.memory.marks + (blockIdx.x * buckets());
-    block_for(buckets(), [&](u32 at) { home_marks[at] = args_.is_blank ? marks()[at] : marks()[at] | home_marks[at]; });
+    // The side buckets' marks follow the last segment's, and may share a word with them.
+    const u32 count = blockIdx.x + 1 == gridDim.x ? all_buckets() : buckets();
+    block_for(count, [&](u32 at) { home_marks[at] = args_.is_blank ? marks()[at] : marks()[at] | home_marks[at]; });
   }
 
   /// After `store`: counts the new keys, and sees to the rows that own no slot.

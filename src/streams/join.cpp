@@ -165,11 +165,8 @@ batch_source join_inputs(workspace& space, input left, input right, join_plan pl
 
 batch_source join(workspace& space, input left, input right, column_names left_on, column_names right_on,
                   join_options options) {
-  join_plan plan;
-  plan.left_on = std::move(left_on);
-  plan.right_on = std::move(right_on);
-  plan.rows = options.how;
-  plan.options = std::move(options);
+  const join_kind rows = options.how;
+  join_plan plan{std::move(left_on), std::move(right_on), std::move(options), rows};
   return join_inputs(space, std::move(left), std::move(right), std::move(plan));
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -164,8 +163,7 @@ TEST_P(Fuzz, RandomCasesMatchTheReference) {
   const std::int64_t end = next + from_environment("WARPKEY_TEST_SEEDS", 600);
   std::atomic<bool> has_failed = false;
   const auto work = [&] {
-    // This is cudaStreamPerThread.
-    context own = on_gpu() ? context::cuda(std::bit_cast<stream_handle>(std::uintptr_t{2})) : make_context();
+    context own = on_gpu() ? context::cuda(per_thread_stream()) : make_context();
     for (std::int64_t seed = next++; seed < end && !has_failed; seed = next++) {
       SCOPED_TRACE("WARPKEY_TEST_SEEDS=1 WARPKEY_TEST_FIRST_SEED=" + std::to_string(seed));
       EXPECT_NO_THROW(random_case(own, seed).check());

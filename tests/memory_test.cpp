@@ -6,9 +6,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "support/counting_allocator.hpp"
-
 #include "support/failed_allocations.hpp"
 #include "support/fixture.hpp"
 
@@ -152,6 +153,18 @@ TEST(Heap, HandsOutNoByteTwiceAndKeepsWhatIsWritten) {
     for (std::size_t byte = 0; byte < held[at].size(); byte += 1'000'003)
       held[at].data<char>()[byte] = static_cast<char>(at + 1);
   }
+}
+
+TEST(Buffer, IsFreedAfterTheWorkOfTheThreadThatMadeIt) {
+  const auto memory = std::make_shared<counting_allocator>(device::cpu());
+  const auto make = [&] { return buffer(8, memory, per_thread_stream()); };
+  buffer held = make();
+  held = {};
+  EXPECT_EQ(memory->last_freeing_stream(), per_thread_stream());
+
+  std::jthread([&] { held = make(); }).join();
+  std::jthread([&] { held = {}; }).join();
+  EXPECT_EQ(memory->last_freeing_stream(), nullptr);
 }
 
 WARPKEY_SUITE_PER_BACKEND(Allocate);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <utility>
@@ -57,6 +58,8 @@ class buffer {
   std::size_t bytes_ = 0;
   std::shared_ptr<allocator> source_;
   stream_handle stream_ = nullptr;
+  /// The thread that made it, if `stream_` is `cudaStreamPerThread`; otherwise 0.
+  std::uint64_t thread_ = 0;
 };
 
 /// A result whose length the caller could not know, on the device that made it.

@@ -28,6 +28,7 @@ class counting_allocator final : public allocator {
 
   void deallocate(void* memory, std::size_t bytes, stream_handle stream) noexcept override {
     live_bytes_ -= bytes;
+    last_freeing_stream_ = stream;
     source_->deallocate(memory, bytes, stream);
   }
 
@@ -40,12 +41,15 @@ class counting_allocator final : public allocator {
 
   [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
 
+  [[nodiscard]] stream_handle last_freeing_stream() const { return last_freeing_stream_; }
+
  private:
   std::shared_ptr<allocator> source_;
   std::int64_t allocations_ = 0;
   std::int64_t failing_allocation_ = -1;
   std::size_t live_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
+  stream_handle last_freeing_stream_ = nullptr;
 };
 
 }  // namespace warpkey::test

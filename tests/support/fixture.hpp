@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <ostream>
@@ -33,6 +34,9 @@ std::vector<target> only(device_kind kind);
 
 /// Such as "cpu" or "cuda_local".
 std::string target_name(const testing::TestParamInfo<target>& info);
+
+/// `cudaStreamPerThread`, without CUDA's headers.
+inline stream_handle per_thread_stream() { return std::bit_cast<stream_handle>(std::uintptr_t{2}); }
 
 class backend_test : public testing::TestWithParam<target> {
  protected:

@@ -68,7 +68,7 @@ class temporary {
 
  private:
   /// A `buffer`, whose header would bring in <memory>.
-  alignas(void*) u8 owner_[5 * sizeof(void*)];
+  alignas(void*) u8 owner_[6 * sizeof(void*)];
   void* memory_ = nullptr;
 };
 

@@ -1,9 +1,20 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(warpkey VERSION 0.1.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Warpkey needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 
 include(CheckLanguage)
 if(NOT DEFINED WARPKEY_CUDA)
   check_language(CUDA)
+  # Or the GPU back end would be left out unnoticed.
+  find_program(unusable_nvcc nvcc NO_CACHE)
+  if(unusable_nvcc AND NOT CMAKE_CUDA_COMPILER)
+    unset(CMAKE_CUDA_COMPILER CACHE)
+    message(FATAL_ERROR "${unusable_nvcc} cannot compile a test program. Before CUDA 13.4 it refuses GCC 16: name an "
+                        "older g++ for it in CUDAHOSTCXX. To build for the CPU alone, set WARPKEY_CUDA=OFF.")
+  endif()
 endif()
 set(cuda_found OFF)
 if(CMAKE_CUDA_COMPILER)
@@ -20,7 +31,8 @@ option(WARPKEY_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -35,8 +47,13 @@ function(warpkey_enable_warnings target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${WARPKEY_WERROR})
 endfunction()
 
-# Parsing these would be about half the work of compiling a short file.
-function(warpkey_precompile_headers target)
+# Further arguments are more headers to precompile.
+function(warpkey_compile_quickly target)
+  # Compiling eight files as one saves a third of the time.
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
+  # Parsing these would be about half the work of compiling a short file.
   foreach(header algorithm array cmath functional map memory optional span string variant vector ${ARGN})
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
   endforeach()

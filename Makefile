@@ -10,9 +10,11 @@ CLANG_TIDY ?= clang-tidy-22
 
 bin := $(abspath $(VENV))/bin
 python := PYTHONPATH=$(abspath $(BUILD))/python $(bin)/python
-configure := $(bin)/cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+configure := cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
   -DWARPKEY_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python -DWARPKEY_ARCHITECTURES_WITHOUT_GPU=90-real
-compile := $(bin)/cmake --build $(BUILD) --parallel $(JOBS)
+compile := cmake --build $(BUILD) --parallel $(JOBS)
+# Clang would take the system's standard library, which may be older than that of $(CXX).
+gcc_library = --gcc-install-dir=$(dir $(shell $(CXX) -print-libgcc-file-name))
 MAKEFLAGS += --no-print-directory
 
 .PHONY: demo test test-memory test-races test-packages wheel bench lint lint-python lint-format lint-cpp lint-cuda configure test-libraries \
@@ -26,16 +28,17 @@ demo: $(VENV)/.demo
 
 test: $(VENV)/.test configure
 	$(compile)
-	$(bin)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(python) -m pytest
 
 # Compiling many files as one takes a third of the time.
 unity := -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
 
 # $(call sanitized,FOLDER,SANITIZERS,TEST FILES) builds the CPU tests. Optimising them would take longer than it saves.
-sanitized = $(bin)/cmake -S . -B $(1) --log-level=WARNING -DWARPKEY_CUDA=OFF -DWARPKEY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
-  -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS_DEBUG='-fsanitize=$(2) -fno-sanitize-recover=all' $(unity) \
-  -DWARPKEY_TEST_FILES='$(3)' && $(bin)/cmake --build $(1) --parallel $(JOBS) --target warpkey_tests
+sanitized = cmake -S . -B $(1) --log-level=WARNING -DWARPKEY_CUDA=OFF -DWARPKEY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
+  -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS=$(gcc_library) $(unity) -DWARPKEY_TEST_FILES='$(3)' \
+  -DCMAKE_CXX_FLAGS_DEBUG='-fsanitize=$(2) -fno-sanitize-recover=all' \
+  && cmake --build $(1) --parallel $(JOBS) --target warpkey_tests
 
 # Put before a test program, it runs one share of the tests on each core.
 sharded = seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} \
@@ -60,8 +63,10 @@ test-packages: $(VENV)/.test configure
 	PATH=$(bin):$$PATH CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CMAKE_ARGS='$(unity)' tests/packages/run $(abspath $(BUILD))
 
 # An sdist and a wheel for release, in dist. Other GPUs from sm_80 on run the nearest code, or compile the PTX of 90.
+# No manylinux system has the C++ runtime of GCC 16.
 wheel: $(VENV)/.release
-	CUDAARCHS='80-real;90;100-real;120-real' $(bin)/python -m build --outdir $(BUILD)/wheel -C cmake.define.WARPKEY_CUDA=ON
+	CUDAARCHS='80-real;90;100-real;120-real' LDFLAGS='-static-libstdc++ -static-libgcc' \
+	  $(bin)/python -m build --outdir $(BUILD)/wheel -C cmake.define.WARPKEY_CUDA=ON
 	PATH=$(bin):$$PATH auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 	mv $(BUILD)/wheel/*.tar.gz dist && rm -r $(BUILD)/wheel
 
@@ -102,7 +107,8 @@ lint-configure:
 	$(MAKE) configure BUILD=$(lint_build) CMAKE_FLAGS='$(CMAKE_FLAGS) $(unity) -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON'
 
 lint-cpp: lint-configure
-	$(call compiled,\.c[px][px]) | grep -v -e /site-packages/ -e /nanobind- | $(tidy_each) -p $(lint_build)
+	$(call compiled,\.c[px][px]) | grep -v -e /site-packages/ -e /nanobind- | $(tidy_each) -p $(lint_build) \
+	  --extra-arg=$(gcc_library)
 
 lint-cuda: lint-configure
 	$(call compiled,\.cu) | $(tidy_each) -- -x cuda --cuda-host-only -nocudalib --cuda-path=$(cuda_root) \
@@ -118,7 +124,7 @@ tools: $(VENV)/.build $(VENV)/.test $(VENV)/.lint test-libraries
 as_root = $(if $(filter 0,$(shell id -u)),,sudo)
 
 test-libraries:
-	@if $(CXX) -std=c++20 -E -include gtest/gtest.h -include benchmark/benchmark.h -x c++ /dev/null >/dev/null 2>&1; then :; \
+	@if $(CXX) -E -include gtest/gtest.h -include benchmark/benchmark.h -x c++ /dev/null >/dev/null 2>&1; then :; \
 	elif command -v apt-get >/dev/null; then \
 	  $(as_root) apt-get update && $(as_root) apt-get install -y libgtest-dev libbenchmark-dev; \
 	elif command -v dnf >/dev/null; then $(as_root) dnf install -y gtest-devel google-benchmark-devel; \

@@ -10,7 +10,7 @@ add_executable(warpkey_bench ${sources})
 target_link_libraries(warpkey_bench PRIVATE warpkey::warpkey benchmark::benchmark OpenMP::OpenMP_CXX)
 target_compile_definitions(warpkey_bench PRIVATE $<$<BOOL:${WARPKEY_CUDA}>:WARPKEY_WITH_CUDA>)
 warpkey_enable_warnings(warpkey_bench)
-warpkey_precompile_headers(warpkey_bench)
+warpkey_compile_quickly(warpkey_bench)
 
 set(WARPKEY_CUCO_INCLUDE_DIR "" CACHE PATH "A folder that holds cuco/static_map.cuh, to time it as a peer")
 if(WARPKEY_CUDA AND WARPKEY_CUCO_INCLUDE_DIR)

@@ -45,7 +45,7 @@ class flag {
   }
 
   [[nodiscard]] std::string_view value() const {
-    if (text_.find('=') == std::string_view::npos) reject("needs =VALUE");
+    if (!text_.contains('=')) reject("needs =VALUE");
     return text_.substr(text_.find('=') + 1);
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <format>
 #include <iomanip>
 #include <iostream>
 #include <optional>
@@ -20,19 +21,6 @@
 namespace warpkey::bench {
 namespace {
 
-std::string fixed(double value, int decimals) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals) << value;
-  return text.str();
-}
-
-template <class T>
-std::string plain(const T& value, int digits = 6) {
-  std::ostringstream text;
-  text << std::setprecision(digits) << value;
-  return text.str();
-}
-
 /// The device, and whatever differs from the defaults.
 std::string describe(const options& chosen) {
   std::ostringstream text;
@@ -48,7 +36,7 @@ std::string describe(const options& chosen) {
 
 std::string describe(const plan_report& plan) {
   if (plan.used == strategy::automatic) return "";  // the operator makes no plan
-  return plain(to_string(plan.used)) + ", " + plain(to_string(plan.width)) + ", " + plain(plan.retries);
+  return std::format("{}, {}, {}", to_string(plan.used), to_string(plan.width), plan.retries);
 }
 
 }  // namespace
@@ -82,8 +70,8 @@ void report::add(benchmark::State& state, const bench_case& which, const measure
     return;
   }
   row cells{.name = which.name,
-            .ours = fixed(measured.median_ms, 3),
-            .memory = fixed(measured.working_mb, 1),
+            .ours = std::format("{:.3f}", measured.median_ms),
+            .memory = std::format("{:.1f}", measured.working_mb),
             .plan = describe(measured.plan)};
   state.SetIterationTime(measured.median_ms / 1e3);
   state.SetLabel(cells.plan);
@@ -96,14 +84,15 @@ void report::add(benchmark::State& state, const bench_case& which, const measure
   if (peer) {
     const std::string origin = measured.peer ? "measured" : "recorded";
     const double ratio = peer->ms / measured.median_ms;
-    cells.peer = peer->name + " " + (measured.peer ? fixed(peer->ms, 3) : plain(peer->ms)) + " " + origin;
-    cells.ratio = fixed(ratio, 2) + "x";
+    cells.peer = measured.peer ? std::format("{} {:.3f} {}", peer->name, peer->ms, origin)
+                               : std::format("{} {:g} {}", peer->name, peer->ms, origin);
+    cells.ratio = std::format("{:.2f}x", ratio);
     state.counters[origin + "_peer_ms"] = peer->ms;
     state.counters["ratio"] = ratio;
     if (which.target_over_peer) target_ms = peer->ms * *which.target_over_peer;
   }
   if (target_ms) {
-    cells.target = plain(*target_ms, 3) + (measured.median_ms > *target_ms ? " missed" : "");
+    cells.target = std::format("{:.3g}{}", *target_ms, measured.median_ms > *target_ms ? " missed" : "");
     state.counters["target_ms"] = *target_ms;
   }
   print_row(cells);

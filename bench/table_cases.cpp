@@ -283,8 +283,8 @@ class multimap_round_trip final : public batch_workload<int64_t> {
     const host_array<int64_t> sources = copy_to_host(ctx, found_.values);
     require_of_each_row(ids.size(), "has another's value",
                         [&](int64_t at) { return shape_.id_to_insert(sources[at]) == ids[at]; });
-    require(ids.size() == rows() && distinct_count(ctx, {{"row", found_.values.span()}}) == rows(),
-            "lost or repeated values");
+    require(ids.size() == rows(), "a wrong number of values");
+    require(distinct_count(ctx, {{"row", found_.values.span()}}) == rows(), "repeated values");
   }
 
  private:

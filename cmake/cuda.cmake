@@ -17,9 +17,6 @@ endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 13 REQUIRED)
 
-# CMake 3.25 does not know that nvcc speaks C++20.
-set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+# The newest that CUDA 13.0 has. It also binds the headers that .cu files include, and so all public ones.
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)

@@ -1,8 +1,5 @@
 # Leaves an importable package in <build>/python/warpkey, and installs the native module into wheels.
-if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
-  set(stable_abi OPTIONAL_COMPONENTS Development.SABIModule)
-endif()
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${stable_abi})
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
 
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)

@@ -21,7 +21,7 @@ endif()
 # Higher levels cost more in compile time than they save in run time.
 target_compile_options(warpkey_tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
 warpkey_enable_warnings(warpkey_tests)
-warpkey_precompile_headers(warpkey_tests gtest/gtest.h)
+warpkey_compile_quickly(warpkey_tests gtest/gtest.h)
 
 # One process for all cases, since each new one would spend a second starting CUDA.
 add_test(NAME warpkey_tests COMMAND warpkey_tests --gtest_brief=1)

@@ -112,7 +112,7 @@ TEST_P(Join, IndexServesSeveralThreadsAndListsWhatTheyLeft) {
   }
   threads.clear();
   numbers ids;
-  for (int part = 0; part < 4; ++part) std::ranges::copy(random_ids(50, 150, part), std::back_inserter(ids));
+  for (int part = 0; part < 4; ++part) ids.append_range(random_ids(50, 150, part));
   numbers unmatched;
   for (const auto& pair : reference_pairs(right, {make_column("k", type_id::string, ids)}, {join_kind::anti}))
     unmatched.push_back(pair.first);

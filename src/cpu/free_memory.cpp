@@ -32,7 +32,7 @@ i64 free_host_bytes() {
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const bool is_version_2 = line.starts_with("0::");
-    if (!is_version_2 && line.find(":memory:") == std::string::npos) continue;
+    if (!is_version_2 && !line.contains(":memory:")) continue;
     // Each group above ours may have a limit too.
     for (std::string path = line.substr(line.find('/')) + "/"; !path.empty();) {
       path.erase(path.rfind('/'));

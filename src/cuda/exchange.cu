@@ -6,13 +6,13 @@
 namespace warpkey::detail::cuda {
 namespace {
 
-constexpr int items = 4;
-using warp_tile = tile<items, warp_size>;
+constexpr int exchange_items = 4;
+using warp_tile = tile<exchange_items, warp_size>;
 
 /// Calls `visit` on this warp's tiles of [begin, end) until it returns false. Short ranges are spread over all warps.
 template <class Visit>
 __device__ __forceinline__ bool each_tile(u32 begin, u32 end, Visit visit) {
-  const u32 warp_rows = warp_size * min((end - begin + blockDim.x - 1) / blockDim.x, items);
+  const u32 warp_rows = warp_size * min((end - begin + blockDim.x - 1) / blockDim.x, exchange_items);
 #pragma unroll 1
   for (u32 first = begin + (uniform(threadIdx.x / warp_size) * warp_rows); first < end;
        first += warp_rows * (blockDim.x / warp_size)) {
@@ -23,8 +23,8 @@ __device__ __forceinline__ bool each_tile(u32 begin, u32 end, Visit visit) {
 
 /// Writes out the block's groups sorted by owner, and tells each owner where its run is.
 template <class Word>
-__device__ __forceinline__ void stage(const exchange_args& args, const listed_table<Word, items>& table, u32 groups,
-                                      u32* cursors, u16* by_owner) {
+__device__ __forceinline__ void stage(const exchange_args& args, const listed_table<Word, exchange_items>& table,
+                                      u32 groups, u32* cursors, u16* by_owner) {
   const auto cursor_of = [&](u32 slot) { return cursors + scale_hash(args.owner_hash(table.keys[slot]), gridDim.x); };
   block_for(groups, [&](u32 group) { atomicAdd(cursor_of(table.filled[group]), 1); });
   __syncthreads();
@@ -44,8 +44,8 @@ __device__ __forceinline__ void stage(const exchange_args& args, const listed_ta
 
 /// Merges the staged states at `places` into the table's current tile.
 template <class Word>
-__device__ __forceinline__ void merge_states(const exchange_args& args, const listed_table<Word, items>& table,
-                                             const u32 (&places)[items], u32 mask) {
+__device__ __forceinline__ void merge_states(const exchange_args& args, const listed_table<Word, exchange_items>& table,
+                                             const u32 (&places)[exchange_items], u32 mask) {
   const state_program& program = args.program;
 #pragma unroll 1
   for (int number = 0; number < program.state_count; ++number) {
@@ -53,17 +53,17 @@ __device__ __forceinline__ void merge_states(const exchange_args& args, const li
     const auto staged = [&](int word, int item) {
       return load_coherent(args.staged.words[word] + opaque(pick(places, item)));
     };
-    u64 values[items] = {};
-    each_item<items>(mask, [&](int item) { values[item] = staged(s.first_word, item); });
+    u64 values[exchange_items] = {};
+    each_item<exchange_items>(mask, [&](int item) { values[item] = staged(s.first_word, item); });
     const u32 changed =
-        mask & items_where<items>([&](int item) { return values[item] != program.identities[s.first_word]; });
+        mask & items_where<exchange_items>([&](int item) { return values[item] != program.identities[s.first_word]; });
     // These would otherwise each need a retry loop of their own.
     if (s.op == state_op::add_float) {
-      table.template each<true>(s.first_word, changed, combining<float_sum, items>{values});
+      table.template each<true>(s.first_word, changed, combining<float_sum, exchange_items>{values});
     } else if (s.op == state_op::minimum) {
-      table.template each<true>(s.first_word, changed, combining<least, items>{values});
+      table.template each<true>(s.first_word, changed, combining<least, exchange_items>{values});
     } else if (s.op == state_op::maximum) {
-      table.template each<true>(s.first_word, changed, combining<greatest, items>{values});
+      table.template each<true>(s.first_word, changed, combining<greatest, exchange_items>{values});
     } else {
       table.template each<false>(s.first_word, mask, [&](shared_memory /*memory*/, state_words target, int item) {
         const auto word_at = [&](int word) { return word == s.first_word ? pick(values, item) : staged(word, item); };
@@ -75,8 +75,8 @@ __device__ __forceinline__ void merge_states(const exchange_args& args, const li
 
 /// Merges the runs staged for this block. `starts` gets where each begins among them, and `shifts` the way from there.
 template <class Word>
-__device__ __forceinline__ bool merge_runs(const exchange_args& args, listed_table<Word, items>& table, u32* starts,
-                                           u32* shifts) {
+__device__ __forceinline__ bool merge_staged(const exchange_args& args, listed_table<Word, exchange_items>& table,
+                                             u32* starts, u32* shifts) {
   row_segment run{};
   if (threadIdx.x < gridDim.x) run = load_coherent(args.runs + (blockIdx.x * gridDim.x) + threadIdx.x);
   const prefix_sum<u32> sums = block_prefix_sum(run.end - run.begin);
@@ -86,15 +86,15 @@ __device__ __forceinline__ bool merge_runs(const exchange_args& args, listed_tab
   }
   __syncthreads();
   return each_tile(0, sums.total, [&](const warp_tile& entries) {
-    u32 places[items] = {};
+    u32 places[exchange_items] = {};
 #pragma unroll 1
     for (u32 step = 1U << (31 - __clz(static_cast<int>(gridDim.x))); step != 0; step /= 2) {
-      each_item<items>(~0U, [&](int item) {
+      each_item<exchange_items>(~0U, [&](int item) {
         const u32 later = min(places[item] + step, gridDim.x - 1);
         if (starts[later] <= entries.row(item)) places[item] = later;
       });
     }
-    Word keys[items] = {};
+    Word keys[exchange_items] = {};
     entries.each([&](int item) {
       places[item] = shifts[places[item]] + entries.row(item);
       keys[item] = load_coherent(static_cast<const Word*>(args.staged.keys) + places[item]);
@@ -109,7 +109,7 @@ template <class Word>
 __global__ void __launch_bounds__(most_exchange_threads, 1) exchange(const __grid_constant__ exchange_args args) {
   __shared__ u32 own_groups;
   __shared__ u32 merged_groups;
-  listed_table<Word, items> own(args.own_table, args.table_hash, args.program, &own_groups);
+  listed_table<Word, exchange_items> own(args.own_table, args.table_hash, args.program, &own_groups);
   auto* counters = reinterpret_cast<u32*>(own.filled + args.own_table.slots);
   own.clear(args.program);
   if (threadIdx.x < gridDim.x) counters[threadIdx.x] = 0;
@@ -120,7 +120,7 @@ __global__ void __launch_bounds__(most_exchange_threads, 1) exchange(const __gri
   const u32 first = blockIdx.x * args.block_rows;
   bool is_in_plan = true;
   bool fits = each_tile(first, min(first + args.block_rows, args.rows), [&](const warp_tile& rows) {
-    Word keys[items] = {};
+    Word keys[exchange_items] = {};
     is_in_plan &= args.keys.load(rows, keys);
     const bool all_placed = own.template add_keys<true>(keys, rows.all(), threadIdx.x & (args.own_table.copies - 1));
     update_states<true>(args.program, rows, own);
@@ -131,8 +131,8 @@ __global__ void __launch_bounds__(most_exchange_threads, 1) exchange(const __gri
   cooperative_groups::this_grid().sync();
 
   if (!is_in_plan) args.output.status->is_outside_plan = 1;
-  listed_table<Word, items> merged(args.merged_table, args.table_hash, args.program, &merged_groups);
-  fits &= merge_runs(args, merged, counters, counters + gridDim.x);
+  listed_table<Word, exchange_items> merged(args.merged_table, args.table_hash, args.program, &merged_groups);
+  fits &= merge_staged(args, merged, counters, counters + gridDim.x);
   fits = merged.finish(fits, args.output);
   if (threadIdx.x != 0) return;
   if (!fits) args.output.status->has_overflowed = 1;

@@ -105,7 +105,7 @@ class sorter {
       part.is_part_ = true;
       part.split(true);
       std::ranges::move(part.held_, std::back_inserter(held_));
-      std::ranges::copy(part.last_steps_, std::back_inserter(last_steps_));
+      last_steps_.append_range(part.last_steps_);
     }
     return true;
   }

@@ -6,7 +6,7 @@
 namespace warpkey::detail::cuda {
 namespace {
 
-constexpr u32 threads = 512;
+constexpr u32 sorting_threads = 512;
 constexpr u32 bucket_bits = 12;
 constexpr u32 buckets = 1U << bucket_bits;
 /// Rows that follow the last and come after every other, for a comparison that reads past its bucket.
@@ -19,7 +19,7 @@ template <class Word, bool HasTies>
 class piece_sorter {
  public:
   static constexpr int items = items_for(sizeof(Word));
-  static constexpr u32 capacity = items * threads;
+  static constexpr u32 capacity = items * sorting_threads;
   /// Values of up to 8 bytes later pass through the space of the codes and ties.
   static constexpr u32 row_bytes = sizeof(Word) + (HasTies ? sizeof(u32) : 0);
   static constexpr u32 shared_bytes = (capacity * (row_bytes + sizeof(u16))) + ((buckets + 4) * sizeof(u32));
@@ -29,7 +29,7 @@ class piece_sorter {
         job_(args.job),
         first_(first),
         count_(count),
-        rows_(tile<items, threads>::within(first + threadIdx.x, first + count)) {}
+        rows_(tile<items, sorting_threads>::within(first + threadIdx.x, first + count)) {}
 
   __device__ __forceinline__ void run() {
     column_ref{.data = static_cast<const u8*>(job_.words)}.load_packed<Word>(rows_, codes_);
@@ -43,7 +43,7 @@ class piece_sorter {
     choose_buckets_by_range();
     // Each row is compared with all of its bucket, so crowded buckets are worth another pass.
     const auto is_crowded = [&](u32 rows_per_bucket) {
-      return count_buckets() > rows_per_bucket * count_ && count_ >= threads;
+      return count_buckets() > rows_per_bucket * count_ && count_ >= sorting_threads;
     };
     if (is_crowded(12)) {
       split_buckets_of_one_code();
@@ -77,7 +77,7 @@ class piece_sorter {
 
   __device__ __forceinline__ static u32* starts() { return reinterpret_cast<u32*>(staged_buckets() + capacity); }
 
-  __device__ __forceinline__ static u32 position(int item) { return threadIdx.x + (item * threads); }
+  __device__ __forceinline__ static u32 position(int item) { return threadIdx.x + (item * sorting_threads); }
 
   /// Without ties of their own, equal codes go by where they are.
   __device__ __forceinline__ static u32 staged_tie(u32 at) { return HasTies ? staged_ties()[at] : at; }
@@ -91,7 +91,7 @@ class piece_sorter {
   __device__ __forceinline__ void each_row(Visit visit) const {
 #pragma unroll
     for (int item = 0; item < items; ++item) {
-      if (item * threads >= count_) break;
+      if (item * sorting_threads >= count_) break;
       if (position(item) < count_) visit(item);
     }
   }
@@ -103,7 +103,7 @@ class piece_sorter {
 
   __device__ __forceinline__ static void clear_starts() {
     auto* quads = reinterpret_cast<uint4*>(starts());
-    quads[threadIdx.x] = quads[threads + threadIdx.x] = {};
+    quads[threadIdx.x] = quads[sorting_threads + threadIdx.x] = {};
     __syncthreads();
   }
 
@@ -198,7 +198,7 @@ class piece_sorter {
   __device__ __forceinline__ u32 count_buckets() {
     each_row([&](int item) { places_[item] = (places_[item] << 16) | atomicAdd(starts() + places_[item], 1); });
     __syncthreads();
-    constexpr int own_buckets = buckets / threads;
+    constexpr int own_buckets = buckets / sorting_threads;
     auto* own = reinterpret_cast<uint4*>(starts() + (threadIdx.x * own_buckets));
     const uint4 low = own[0];
     const uint4 high = own[1];
@@ -259,7 +259,7 @@ class piece_sorter {
   const sort_job& job_;
   u32 first_;
   u32 count_;
-  tile<items, threads> rows_;
+  tile<items, sorting_threads> rows_;
   Word codes_[items] = {};
   u32 ties_[items] = {};
   u32 places_[items] = {};
@@ -294,7 +294,7 @@ __device__ __forceinline__ void prefetch_later_piece(const sort_pieces_args& arg
 }
 
 template <class Word, bool HasTies>
-__global__ void __launch_bounds__(threads, sizeof(Word) == 4 && !HasTies ? 3 : 2)
+__global__ void __launch_bounds__(sorting_threads, sizeof(Word) == 4 && !HasTies ? 3 : 2)
     sort_pieces(const __grid_constant__ sort_pieces_args args) {
   const auto start_of = [&](u32 piece) {
     return args.starts != nullptr ? args.starts[piece] : min(piece * args.most_rows, static_cast<u32>(args.job.rows));
@@ -312,12 +312,12 @@ void launch_as(const queue& on, const sort_pieces_args& args) {
   const bool has_ties = args.job.needs_ties();
   const u32 shared_bytes = has_ties ? piece_sorter<Word, true>::shared_bytes : piece_sorter<Word, false>::shared_bytes;
   launch(on, has_ties ? sort_pieces<Word, true> : sort_pieces<Word, false>,
-         {i64{1} << args.piece_bits, threads, shared_bytes}, args);
+         {i64{1} << args.piece_bits, sorting_threads, shared_bytes}, args);
 }
 
 }  // namespace
 
-u32 sort_piece_rows(u32 word_bytes) { return (items_for(word_bytes) * threads) - sentinels; }
+u32 sort_piece_rows(u32 word_bytes) { return (items_for(word_bytes) * sorting_threads) - sentinels; }
 
 void launch_sort_pieces(const queue& on, const sort_pieces_args& args) {
   const u32 word_bytes = args.job.word_bytes;

@@ -10,7 +10,7 @@ using tables::bucket_slots;
 using tables::marker_count;
 using tables::on_match;
 
-constexpr u32 threads = 384;
+constexpr u32 fill_threads = 384;
 constexpr int items = 4;
 /// One block would hold up the rest with more.
 constexpr u32 most_block_rows = 1 << 16;
@@ -140,7 +140,7 @@ class segment_filler {
   template <class Item, class Read, class Visit>
   __device__ __forceinline__ void each_slot(Read read, Visit visit) const {
     constexpr int at_once = 8;
-    constexpr u32 step = threads / bucket_slots;
+    constexpr u32 step = fill_threads / bucket_slots;
     const u32 index = threadIdx.x % bucket_slots;
     const u32 own = threadIdx.x / bucket_slots;
 #pragma unroll 1
@@ -149,8 +149,8 @@ class segment_filler {
       const u32 place = (index * all_buckets()) + first;
       slot* const homes = &home_of(first, index);
       Item items[at_once] = {};
-      group.each([&](int item) { items[item] = read(place + (item * step), homes[item * threads]); });
-      group.each([&](int item) { visit(place + (item * step), homes[item * threads], items[item]); });
+      group.each([&](int item) { items[item] = read(place + (item * step), homes[item * fill_threads]); });
+      group.each([&](int item) { visit(place + (item * step), homes[item * fill_threads], items[item]); });
     }
     if (own < marker_count && args_.memory.segment_of(args_.memory.segment_hash(Word{own})) == blockIdx.x) {
       const u32 place = (index * all_buckets()) + buckets() + own;
@@ -164,15 +164,15 @@ class segment_filler {
   __device__ __forceinline__ void place_rows(Visit visit) const {
     const row_segment piece = piece_of(args_, blockIdx.x);
 #pragma unroll 1
-    for (u32 start = piece.begin; start < piece.end; start += most_pending * threads) {
+    for (u32 start = piece.begin; start < piece.end; start += most_pending * fill_threads) {
       // First each row tries its home bucket, with the whole warp in step. Then each lane goes on with its own rest.
       const auto* keys = static_cast<const Word*>(args_.keys) + start + threadIdx.x;
       u32 pending = 0;
 #pragma unroll 1
-      for (u32 first = 0; first < most_pending && start + (first * threads) < piece.end; first += items) {
-        const auto rows = tile<items, threads>::within(start + (first * threads) + threadIdx.x, piece.end);
+      for (u32 first = 0; first < most_pending && start + (first * fill_threads) < piece.end; first += items) {
+        const auto rows = tile<items, fill_threads>::within(start + (first * fill_threads) + threadIdx.x, piece.end);
         Word own[items] = {};
-        rows.each([&](int item) { own[item] = __ldg(keys + ((first + item) * threads)); });
+        rows.each([&](int item) { own[item] = __ldg(keys + ((first + item) * fill_threads)); });
         rows.each([&](int item) {
           if (belongs_to(args_, blockIdx.x, own[item]) &&
               !try_bucket(local_.target_of(own[item]), rows.row(item), visit)) {
@@ -197,7 +197,7 @@ class segment_filler {
 #pragma unroll 1
     while (warp_any(is_busy || pending != 0)) {
       if (!is_busy && pending != 0) {
-        row = start + ((__ffs(static_cast<int>(pending)) - 1) * threads) + threadIdx.x;
+        row = start + ((__ffs(static_cast<int>(pending)) - 1) * fill_threads) + threadIdx.x;
         pending &= pending - 1;
         aim = local_.target_of(__ldg(static_cast<const Word*>(args_.keys) + row));
         is_busy = true;
@@ -259,7 +259,7 @@ class segment_filler {
 };
 
 template <class Word, class Value>
-__global__ void __launch_bounds__(threads, 3) fill_segments(const __grid_constant__ fill_args args) {
+__global__ void __launch_bounds__(fill_threads, 3) fill_segments(const __grid_constant__ fill_args args) {
   const row_segment rows = piece_of(args, blockIdx.x);
   prefetch_rows(args.keys, sizeof(Word), rows, threadIdx.x);
   segment_filler<Word, Value> filler(args);
@@ -284,7 +284,7 @@ __global__ void __launch_bounds__(threads, 3) fill_segments(const __grid_constan
 void launch_fill(const queue& on, u32 key_bytes, u32 value_bytes, const fill_args& args) {
   visit_fill_types(key_bytes, value_bytes, [&]<class Word, class Value>(Word /*key*/, Value /*value*/) {
     const u32 shared_bytes = segment_filler<Word, Value>::shared_bytes(args.memory.segment_buckets);
-    launch(on, fill_segments<Word, Value>, {i64{1} << args.memory.segment_bits, threads, shared_bytes}, args);
+    launch(on, fill_segments<Word, Value>, {i64{1} << args.memory.segment_bits, fill_threads, shared_bytes}, args);
   });
 }
 

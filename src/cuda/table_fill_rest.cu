@@ -7,14 +7,14 @@ namespace {
 
 using tables::access;
 
-constexpr u32 threads = 512;
+constexpr u32 rest_threads = 512;
 
 template <class Word, class Value>
 using table_of = tables::table<tables::plain_keys<Word>, Value>;
 
-__global__ void __launch_bounds__(threads) find_repeats(const __grid_constant__ repeat_args args) {
+__global__ void __launch_bounds__(rest_threads) find_repeats(const __grid_constant__ repeat_args args) {
   const u32 samples = min(repeat_args::samples, args.rows);
-  const u32 pick = (blockIdx.x * threads) + threadIdx.x;
+  const u32 pick = (blockIdx.x * rest_threads) + threadIdx.x;
   if (pick >= samples) return;
   const u32 row = spread_pick(pick, samples, args.rows, 0);
   const u64 key =
@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(threads) find_repeats(const __grid_constant__ 
 
 /// Inserts the rows of the segments that no block could fill, in the table itself.
 template <class Word, class Value>
-__global__ void __launch_bounds__(threads) insert_deferred(const __grid_constant__ fill_args args) {
+__global__ void __launch_bounds__(rest_threads) insert_deferred(const __grid_constant__ fill_args args) {
   const table_of<Word, Value> table{args.memory, {}};
   u32 inserted = 0;
 #pragma unroll 1
@@ -34,9 +34,9 @@ __global__ void __launch_bounds__(threads) insert_deferred(const __grid_constant
     const u32 segment = args.deferred[at];
     const row_segment rows = piece_of(args, segment);
     // Rotated, so that short segments do not all fall to the first block.
-    const u32 thread = ((blockIdx.x + at) % gridDim.x * threads) + threadIdx.x;
+    const u32 thread = ((blockIdx.x + at) % gridDim.x * rest_threads) + threadIdx.x;
 #pragma unroll 1
-    for (u32 row = rows.begin + thread; row < rows.end; row += gridDim.x * threads) {
+    for (u32 row = rows.begin + thread; row < rows.end; row += gridDim.x * rest_threads) {
       const Word key = static_cast<const Word*>(args.keys)[row];
       if (!belongs_to(args, segment, key)) continue;
       if (!args.is_ordered) {
@@ -55,14 +55,14 @@ __global__ void __launch_bounds__(threads) insert_deferred(const __grid_constant
 }
 
 template <class Word, class Value>
-__global__ void __launch_bounds__(threads) cast_votes(const __grid_constant__ fill_args args) {
+__global__ void __launch_bounds__(rest_threads) cast_votes(const __grid_constant__ fill_args args) {
   constexpr int items = 4;
   if (args.state->has_votes == 0) return;
   const table_of<Word, Value> table{args.memory, {}};
   // The rows that are likely to win come first, so that the others need no atomic.
   const auto row_at = [&](u32 turn) { return args.rule == tables::on_match::keep ? turn : args.rows - 1 - turn; };
-  for (u32 first = blockIdx.x * items * threads; first < args.rows; first += gridDim.x * items * threads) {
-    const auto turns = tile<items, threads>::within(first + threadIdx.x, args.rows);
+  for (u32 first = blockIdx.x * items * rest_threads; first < args.rows; first += gridDim.x * items * rest_threads) {
+    const auto turns = tile<items, rest_threads>::within(first + threadIdx.x, args.rows);
     const auto key_at = [&](int item) {
       return load_once<Word>(static_cast<const Word*>(args.batch_keys) + row_at(turns.row(item)));
     };
@@ -83,11 +83,11 @@ __global__ void __launch_bounds__(threads) cast_votes(const __grid_constant__ fi
 }
 
 template <class Word, class Value>
-__global__ void __launch_bounds__(threads) take_winners_values(const __grid_constant__ fill_args args) {
+__global__ void __launch_bounds__(rest_threads) take_winners_values(const __grid_constant__ fill_args args) {
   if (args.state->has_votes == 0) return;
   auto* const slots = static_cast<typename table_of<Word, Value>::slot*>(args.memory.slots);
-  for (i64 word = (blockIdx.x * threads) + threadIdx.x; word * 32 < args.memory.slot_count();
-       word += gridDim.x * threads) {
+  for (i64 word = (blockIdx.x * rest_threads) + threadIdx.x; word * 32 < args.memory.slot_count();
+       word += gridDim.x * rest_threads) {
     for (u32 bits = args.votes.slots[word]; bits != 0; bits &= bits - 1) {
       Value& value = slots[(word * 32) + __ffs(static_cast<int>(bits)) - 1].value;
       value = static_cast<const Value*>(args.batch_values)[priority_of(args, static_cast<u32>(value))];
@@ -98,11 +98,11 @@ __global__ void __launch_bounds__(threads) take_winners_values(const __grid_cons
 }  // namespace
 
 void launch_find_repeats(const queue& on, const repeat_args& args) {
-  launch(on, find_repeats, {repeat_args::samples / threads, threads}, args);
+  launch(on, find_repeats, {repeat_args::samples / rest_threads, rest_threads}, args);
 }
 
 void launch_finish_fill(const queue& on, u32 key_bytes, u32 value_bytes, const fill_args& args) {
-  const launch_shape shape{3 * on.limits.processors, threads};
+  const launch_shape shape{3 * on.limits.processors, rest_threads};
   visit_fill_types(key_bytes, value_bytes, [&]<class Word, class Value>(Word /*key*/, Value /*value*/) {
     launch(on, insert_deferred<Word, Value>, shape, args);
     if constexpr (table_of<Word, Value>::has_value) {

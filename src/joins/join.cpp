@@ -79,7 +79,7 @@ void take_side(backend& device, const std::vector<output_column>& planned, const
     sources.push_back({planned[at].name, *(planned[at].*side)});
     // A gather may read rows that it does not pick, and a null view may point anywhere.
     column_view& values = sources.back().values;
-    if (std::ranges::count(matched_keys, planned[at].name) != 0 && ref_of(values).form != layout::views)
+    if (std::ranges::contains(matched_keys, planned[at].name) && ref_of(values).form != layout::views)
       values.validity = nullptr;
     places.push_back(at);
   }

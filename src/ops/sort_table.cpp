@@ -86,7 +86,7 @@ column argsort(context& ctx, const table_view& input, const std::vector<sort_key
   const trace_range range("warpkey::argsort");
   std::vector<named_view> keys;
   for (const sort_key& key : by) {
-    if (std::ranges::count(keys, key.name, &named_view::name) == 0) keys.push_back({key.name, input[key.name]});
+    if (!std::ranges::contains(keys, key.name, &named_view::name)) keys.push_back({key.name, input[key.name]});
   }
   check_sort(ctx.backend(), table_view(std::move(keys)), by, limit);
   return order_of(ctx.backend(), input, by, limit);

@@ -89,14 +89,13 @@ void append_slice(const batches& parts, i64 first, i64 count, batches& result) {
   }
 }
 
-std::optional<batch> batch_source::next() {
-  if (!handle_) return std::nullopt;
-  handle_.resume();
-  if (!handle_.done()) return std::exchange(handle_.promise().value, std::nullopt);
-  const std::exception_ptr failure = handle_.promise().failure;
-  std::exchange(handle_, nullptr).destroy();
-  if (failure) std::rethrow_exception(failure);
-  return std::nullopt;
+std::optional<batch> batch_cursor::next() {
+  std::optional<batch_source> running = std::exchange(source_, std::nullopt);
+  if (!running) return std::nullopt;
+  std::ranges::iterator_t<batch_source>& place = place_ ? ++*place_ : place_.emplace(running->begin());
+  if (place == running->end()) return std::nullopt;
+  source_ = std::move(running);
+  return *place;
 }
 
 batch_source source_of(batches parts) {

@@ -1,8 +1,7 @@
 // Pieces of a table, and coroutines that give them out one by one.
 #pragma once
 
-#include <coroutine>
-#include <exception>
+#include <generator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -62,43 +61,18 @@ i64 measure(backend& device, const table_view& rows);
 
 /// It gives at least one batch, which may have no rows. Its coroutine must take its arguments by value, or refer only
 /// to what outlives it.
-class batch_source {
+using batch_source = std::generator<batch>;
+
+/// Reads a source on demand, and frees it as soon as it ends or fails.
+class batch_cursor {
  public:
-  struct promise_type {
-    std::optional<batch> value;
-    std::exception_ptr failure;
-
-    batch_source get_return_object() { return batch_source(std::coroutine_handle<promise_type>::from_promise(*this)); }
-
-    static std::suspend_always initial_suspend() noexcept { return {}; }
-
-    static std::suspend_always final_suspend() noexcept { return {}; }
-
-    std::suspend_always yield_value(batch&& next) {
-      value = std::move(next);
-      return {};
-    }
-
-    void return_void() {}
-
-    void unhandled_exception() { failure = std::current_exception(); }
-  };
-
-  batch_source(batch_source&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
-
-  batch_source(const batch_source&) = delete;
-  batch_source& operator=(const batch_source&) = delete;
-
-  ~batch_source() {
-    if (handle_) handle_.destroy();
-  }
+  explicit batch_cursor(batch_source source) : source_(std::move(source)) {}
 
   std::optional<batch> next();
 
  private:
-  explicit batch_source(std::coroutine_handle<promise_type> handle) : handle_(handle) {}
-
-  std::coroutine_handle<promise_type> handle_;
+  std::optional<batch_source> source_;
+  std::optional<std::ranges::iterator_t<batch_source>> place_;
 };
 
 batch_source source_of(batches parts);

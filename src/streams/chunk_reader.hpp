@@ -29,7 +29,7 @@ class chunk_reader {
   void put_back(std::unique_ptr<pending_step> chunk);
 
   workspace& space_;
-  batch_source source_;
+  batch_cursor source_;
   bool has_ended_ = false;
   bool has_read_ = false;
   std::deque<batch> queue_;

@@ -32,9 +32,9 @@ bool has_state(const table_view& schema, const aggregation& request, float_resul
 }
 
 batch_source selected(workspace& space, batch_source rows, column_names names) {
-  while (std::optional<batch> part = rows.next()) {
-    part = space.admit(part->view.select(names), part->owner);
-    co_yield std::move(*part);
+  for (batch part : rows) {
+    part = space.admit(part.view.select(names), part.owner);
+    co_yield std::move(part);
   }
 }
 
@@ -70,7 +70,7 @@ column_names columns_used(const column_names& by, const std::vector<aggregation>
   column_names used = by;
   for (const aggregation& request : aggregations) {
     for (const std::optional<std::string>& name : {request.input, request.second_input}) {
-      if (name && std::ranges::count(used, *name) == 0) used.push_back(*name);
+      if (name && !std::ranges::contains(used, *name)) used.push_back(*name);
     }
   }
   return used;
@@ -106,8 +106,7 @@ batch_source group_by(workspace& space, input given, const column_names& by, std
                  }};
   // It must differ from the names of the input, the result and the states.
   std::string row = unused_name("row", given.schema);
-  while (std::ranges::count(aggregations, row, &aggregation::name) != 0)
-    row = unused_name(row.append("_"), given.schema);
+  while (std::ranges::contains(aggregations, row, &aggregation::name)) row = unused_name(row.append("_"), given.schema);
   const bool needs_first_rows = order == group_order::first_seen;
   if (needs_first_rows) aggregations.push_back({row, row, agg::min});
   if (order != group_order::any) plan.order = needs_first_rows ? column_names{row} : by;

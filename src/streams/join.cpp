@@ -75,13 +75,12 @@ batch_source join_by_blocks(workspace& space, batches left, batches right, join_
 
   // A left row's fate depends on the keys alone.
   if (joins::only_filters(plan.rows) || plan.keeps_left()) {
-    batch_source rows =
+    co_yield std::ranges::elements_of(
         plan.keeps_left()
             ? probe(space,
                     source_of(space.stash_all(probe(space, source_of(left), keys, plan.as_filter(join_kind::anti)))),
                     keys, plan.for_rows(join_kind::left))
-            : probe(space, source_of(left), keys, plan);
-    while (std::optional<batch> part = rows.next()) co_yield std::move(*part);
+            : probe(space, source_of(left), keys, plan));
     if (!plan.keeps_left()) co_return;
   }
 
@@ -92,9 +91,8 @@ batch_source join_by_blocks(workspace& space, batches left, batches right, join_
   for (i64 first = 0; first < size.rows; first += block_rows) {
     batches block;
     append_slice(right, first, block_rows, block);
-    batch_source rows = probe(space, source_of(matched), std::move(block),
-                              plan.for_rows(plan.keeps_right() ? join_kind::right : join_kind::inner));
-    while (std::optional<batch> part = rows.next()) co_yield std::move(*part);
+    co_yield std::ranges::elements_of(probe(space, source_of(matched), std::move(block),
+                                            plan.for_rows(plan.keeps_right() ? join_kind::right : join_kind::inner)));
   }
 }
 
@@ -115,8 +113,7 @@ batch_source join_parts(workspace& space, const spilled_parts& left, const spill
       finer_right.emplace(space, plan.right_on, depth + 1).add(rights);
       return join_parts(space, *finer_left, *finer_right, plan, depth + 1);
     };
-    batch_source rows = join_piece();
-    while (std::optional<batch> part = rows.next()) co_yield std::move(*part);
+    co_yield std::ranges::elements_of(join_piece());
   }
 }
 
@@ -158,7 +155,7 @@ batch_source join_inputs(workspace& space, input left, input right, join_plan pl
   };
   batch_source rows = start();
   rights.reset();
-  while (std::optional<batch> part = rows.next()) co_yield std::move(*part);
+  co_yield std::ranges::elements_of(std::move(rows));
 }
 
 }  // namespace

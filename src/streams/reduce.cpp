@@ -36,8 +36,7 @@ batch_source reduce_rest(workspace& space, chunk_reader& reader, step update, co
   chunk_reader earlier(space, source_of(std::move(held)));
   parts.add(earlier);
   parts.add(reader, update);
-  batch_source results = finish_parts(space, parts, plan, depth);
-  while (std::optional<batch> result = results.next()) co_yield std::move(*result);
+  co_yield std::ranges::elements_of(finish_parts(space, parts, plan, depth));
 }
 
 batch_source finish_parts(workspace& space, const spilled_parts& parts, const reduction& plan, int depth) {
@@ -69,8 +68,7 @@ batch_source finish_parts(workspace& space, const spilled_parts& parts, const re
       continue;
     }
     chunk_reader reader(space, source_of(piece->parts()));
-    batch_source results = reduce_rest(space, reader, keep_or_merge, plan, depth + 1);
-    while (std::optional<batch> more = results.next()) co_yield std::move(*more);
+    co_yield std::ranges::elements_of(reduce_rest(space, reader, keep_or_merge, plan, depth + 1));
   }
 }
 
@@ -86,9 +84,8 @@ batch_source reduce(workspace& space, batch_source rows, reduction plan) {
   }
   const step update = [&](context& ctx, const table_view& chunk) { return plan.update(ctx, chunk, reader.position()); };
   batch_source unordered = reduce_rest(space, reader, update, plan, 0);
-  batch_source results =
-      plan.order.empty() ? std::move(unordered) : ordered(space, std::move(unordered), plan.order, plan.drops_order);
-  while (std::optional<batch> result = results.next()) co_yield std::move(*result);
+  co_yield std::ranges::elements_of(
+      plan.order.empty() ? std::move(unordered) : ordered(space, std::move(unordered), plan.order, plan.drops_order));
 }
 
 }  // namespace warpkey::detail::streamed

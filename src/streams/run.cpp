@@ -15,12 +15,10 @@ namespace detail {
 namespace {
 
 batch_source admitted(workspace& space, table_stream rows, table_view schema) {
-  batch none = space.admit(schema, nullptr);
-  co_yield std::move(none);
+  co_yield space.admit(schema, nullptr);
   while (std::optional<shared_table> part = rows.next()) {
     require_types_of(schema, part->view, layouts::any);
-    batch own = space.admit(part->view, std::move(part->owner));
-    co_yield std::move(own);
+    co_yield space.admit(part->view, std::move(part->owner));
   }
 }
 
@@ -59,12 +57,10 @@ class running_operator {
 
 /// In slices whose strings 32-bit offsets can reach.
 batch_source sliced(workspace& space, batch_source rows) {
-  while (const std::optional<batch> part = rows.next()) {
-    const i64 step = rows_within(extent_of(*part), space.chunk);
-    for (i64 first = 0; first < part->rows(); first += step) {
-      batch slice = part->slice(first, std::min(step, part->rows() - first));
-      co_yield std::move(slice);
-    }
+  for (batch part : rows) {
+    const i64 step = rows_within(extent_of(part), space.chunk);
+    for (i64 first = 0; first < part.rows(); first += step)
+      co_yield part.slice(first, std::min(step, part.rows() - first));
   }
 }
 
@@ -123,7 +119,7 @@ class growing_arrays {
 };
 
 /// Rows past the `likely_rows` are stashed until their size is known.
-table collected(workspace& space, batch_source& rows, const table_view& schema, context& target, i64 likely_rows) {
+table collected(workspace& space, batch_cursor rows, const table_view& schema, context& target, i64 likely_rows) {
   context limited = target.clone();
   if (target.location() == device::cpu())
     limited.backend().memory = std::make_shared<limited_allocator>(target.backend().memory, std::nullopt);
@@ -159,7 +155,7 @@ table_stream run_to_stream(const context& ctx, std::vector<table_stream> inputs,
   struct state {
     running_operator running;
     context host;
-    batch_source slices = sliced(running.space, running.space.lightened(std::move(running.results)));
+    batch_cursor slices{sliced(running.space, running.space.lightened(std::move(running.results)))};
   };
 
   const std::shared_ptr<state> own(
@@ -185,7 +181,8 @@ table run_to_table(const context& ctx, context& target, const std::vector<table_
     if (const auto* part = dynamic_cast<const joins::result_too_large*>(&failure))
       joins::require_room(target.backend(), part->rows, part->limit, "at least ");
   };
-  table result = collected(running.space, running.results, running.schema, target, inputs.front().rows());
+  table result =
+      collected(running.space, batch_cursor(std::move(running.results)), running.schema, target, inputs.front().rows());
   ctx.backend().report = running.space.ctx.last_plan();
   ctx.backend().report.is_streamed = true;
   return result;
@@ -196,8 +193,8 @@ table run_to_table(const context& ctx, context& target, const std::vector<table_
 table collect(context& ctx, table_stream batches) {
   detail::workspace space(ctx);
   const table schema = detail::schema_on_host(space, batches.schema());
-  detail::batch_source rows = detail::admitted(space, std::move(batches), schema);
-  return detail::collected(space, rows, schema, ctx, -1);
+  detail::batch_cursor rows(detail::admitted(space, std::move(batches), schema));
+  return detail::collected(space, std::move(rows), schema, ctx, -1);
 }
 
 }  // namespace warpkey

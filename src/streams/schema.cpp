@@ -114,7 +114,7 @@ table conformed(context& ctx, table rows, const table_view& schema, i64 most_ent
 }
 
 std::string unused_name(std::string wanted, const table_view& rows) {
-  while (std::ranges::count(rows.columns(), wanted, &named_view::name) != 0) wanted += '#';
+  while (std::ranges::contains(rows.columns(), wanted, &named_view::name)) wanted += '#';
   return wanted;
 }
 

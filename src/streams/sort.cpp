@@ -51,7 +51,7 @@ class merger {
   void order_blocks() {
     column_names keys;
     for (const sort_key& key : by_) {
-      if (std::ranges::count(keys, key.name) == 0) keys.push_back(key.name);
+      if (!std::ranges::contains(keys, key.name)) keys.push_back(key.name);
     }
     context& host = space_.store;
     batches heads;
@@ -172,19 +172,17 @@ batch_source sort(workspace& space, batch_source rows, std::vector<sort_key> by,
     }
     runs = std::move(longer);
   }
-  batch_source all = merged(space, std::move(runs), by, most, limit.value_or(INT64_MAX));
-  while (std::optional<batch> part = all.next()) co_yield std::move(*part);
+  co_yield std::ranges::elements_of(merged(space, std::move(runs), by, most, limit.value_or(INT64_MAX)));
 }
 
 batch_source ordered(workspace& space, batch_source rows, column_names by, bool drops_keys) {
   std::vector<sort_key> keys(by.size());
   for (std::size_t at = 0; at < by.size(); ++at) keys[at].name = by[at];
-  batch_source sorted = sort(space, space.lightened(std::move(rows)), std::move(keys), std::nullopt);
-  while (std::optional<batch> part = sorted.next()) {
-    column_names kept = part->view.names();
-    std::erase_if(kept, [&](const std::string& name) { return drops_keys && std::ranges::count(by, name) != 0; });
-    part = part->select(kept);
-    co_yield std::move(*part);
+  for (batch part : sort(space, space.lightened(std::move(rows)), std::move(keys), std::nullopt)) {
+    column_names kept = part.view.names();
+    std::erase_if(kept, [&](const std::string& name) { return drops_keys && std::ranges::contains(by, name); });
+    part = part.select(kept);
+    co_yield std::move(part);
   }
 }
 

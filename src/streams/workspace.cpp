@@ -99,14 +99,14 @@ batch workspace::stash(const batch& rows) { return adopt(copy(store.backend(), {
 
 batches workspace::stash_all(batch_source rows) {
   batches result;
-  while (const std::optional<batch> part = rows.next()) result.push_back(stash(*part));
+  for (batch part : rows) result.push_back(stash(part));
   return result;
 }
 
 batch_source workspace::lightened(batch_source rows) {
-  while (std::optional<batch> part = rows.next()) {
-    if (!extent_of(*part).is_within(chunk)) part = stash(*part);
-    co_yield std::move(*part);
+  for (batch part : rows) {
+    if (!extent_of(part).is_within(chunk)) part = stash(part);
+    co_yield std::move(part);
   }
 }
 

@@ -1,5 +1,5 @@
 # A user's project, which enables only C++.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(user LANGUAGES CXX)
 
 if(WARPKEY_SOURCE)

@@ -257,7 +257,7 @@ void expect_error(bool (*has_type)(const error&), const std::function<void()>& c
     const std::string message = thrown.what();
     EXPECT_TRUE(has_type(thrown)) << "the wrong type of error: " << message;
     for (const std::string& word : words) {
-      EXPECT_TRUE(message.find(word) != std::string::npos) << "no \"" << word << "\" in: " << message;
+      EXPECT_TRUE(message.contains(word)) << "no \"" << word << "\" in: " << message;
     }
   }
 }

@@ -34,7 +34,7 @@ pair_list reference_pairs(const host_table& left, const host_table& right, const
   const int64_t right_rows = std::ssize(right.front().cells);
   for (int64_t row = 0; row < right_rows; ++row) {
     const std::vector<cell> key = key_of(right, row);
-    if (options.nulls_equal || std::ranges::find(key, cell()) == key.end()) rows_of_key[key].push_back(row);
+    if (options.nulls_equal || !std::ranges::contains(key, cell())) rows_of_key[key].push_back(row);
   }
   const join_kind how = options.how;
   pair_list pairs;
@@ -93,7 +93,7 @@ void expect_joined_table(context& ctx, const test_table& left, const test_table&
   host_table expected = rows_of(left.host(), left_rows);
   for (host_column& other : rows_of(right.host(), right_rows)) {
     const auto same_name = std::ranges::find(expected, other.name, &host_column::name);
-    if (std::ranges::count(on, other.name) != 0) {
+    if (std::ranges::contains(on, other.name)) {
       for (std::size_t at = 0; at < left_rows.size(); ++at) {
         if (left_rows[at] == null_number || options.how == join_kind::right) same_name->cells[at] = other.cells[at];
       }

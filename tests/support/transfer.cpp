@@ -76,13 +76,13 @@ class uploader {
   }
 
   column_view upload_plain(const host_column& values) {
-    const bool nullable = std::ranges::find(values.cells, cell{}) != values.cells.end();
+    const bool nullable = std::ranges::contains(values.cells, cell{});
     const numbers other_ids = random_ids(padding_, 1000);
     const std::vector<cell> others =
         make_column("", values.type, nullable ? with_nulls(other_ids, 2) : other_ids).cells;
     std::vector<cell> cells = others;
-    cells.insert(cells.end(), values.cells.begin(), values.cells.end());
-    cells.insert(cells.end(), others.begin(), others.end());
+    cells.append_range(values.cells);
+    cells.append_range(others);
 
     column_view result(values.type, std::ssize(cells), nullptr, nullable ? send_validity(cells) : nullptr);
     result.location = ctx_->location();

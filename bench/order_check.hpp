@@ -1,6 +1,7 @@
 // Proves a sorted order right in linear time.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 
@@ -18,7 +19,7 @@ void check_stable_order(std::int64_t count, std::int64_t rows, const RowAt& row_
   // The order is strict, so it also shows that no row repeats.
   const auto precedes = [&](std::int64_t a, std::int64_t b) {
     const auto order = key_of(a) <=> key_of(b);
-    return order == 0 ? a < b : order < 0;
+    return std::is_eq(order) ? a < b : std::is_lt(order);
   };
   require_of_each_row(count, "is out of stable order",
                       [&](std::int64_t place) { return place == 0 || precedes(row_at(place - 1), row_at(place)); });

@@ -60,7 +60,7 @@ void append_slice(const batches& parts, i64 first, i64 count, batches& result);
 i64 measure(backend& device, const table_view& rows);
 
 /// It gives at least one batch, which may have no rows. Its coroutine must take its arguments by value, or refer only
-/// to what outlives it.
+/// to what outlives it. Keep `?:` out of `co_yield`, where GCC 16 evaluates the arguments of both branches.
 using batch_source = std::generator<batch>;
 
 /// Reads a source on demand, and frees it as soon as it ends or fails.

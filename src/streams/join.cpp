@@ -75,12 +75,13 @@ batch_source join_by_blocks(workspace& space, batches left, batches right, join_
 
   // A left row's fate depends on the keys alone.
   if (joins::only_filters(plan.rows) || plan.keeps_left()) {
-    co_yield std::ranges::elements_of(
+    batch_source rows =
         plan.keeps_left()
             ? probe(space,
                     source_of(space.stash_all(probe(space, source_of(left), keys, plan.as_filter(join_kind::anti)))),
                     keys, plan.for_rows(join_kind::left))
-            : probe(space, source_of(left), keys, plan));
+            : probe(space, source_of(left), keys, plan);
+    co_yield std::ranges::elements_of(std::move(rows));
     if (!plan.keeps_left()) co_return;
   }
 
@@ -88,11 +89,11 @@ batch_source join_by_blocks(workspace& space, batches left, batches right, join_
   const batches matched = space.stash_all(probe(space, source_of(left), keys, plan.as_filter(join_kind::semi)));
   const extent size = extent_of(right);
   const i64 block_rows = rows_within(size, space.chunk.divided_by(2));
+  const join_plan per_block = plan.for_rows(plan.keeps_right() ? join_kind::right : join_kind::inner);
   for (i64 first = 0; first < size.rows; first += block_rows) {
     batches block;
     append_slice(right, first, block_rows, block);
-    co_yield std::ranges::elements_of(probe(space, source_of(matched), std::move(block),
-                                            plan.for_rows(plan.keeps_right() ? join_kind::right : join_kind::inner)));
+    co_yield std::ranges::elements_of(probe(space, source_of(matched), std::move(block), per_block));
   }
 }
 

@@ -83,9 +83,9 @@ batch_source reduce(workspace& space, batch_source rows, reduction plan) {
     }
   }
   const step update = [&](context& ctx, const table_view& chunk) { return plan.update(ctx, chunk, reader.position()); };
-  batch_source unordered = reduce_rest(space, reader, update, plan, 0);
-  co_yield std::ranges::elements_of(
-      plan.order.empty() ? std::move(unordered) : ordered(space, std::move(unordered), plan.order, plan.drops_order));
+  batch_source results = reduce_rest(space, reader, update, plan, 0);
+  if (!plan.order.empty()) results = ordered(space, std::move(results), plan.order, plan.drops_order);
+  co_yield std::ranges::elements_of(std::move(results));
 }
 
 }  // namespace warpkey::detail::streamed

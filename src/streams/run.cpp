@@ -57,7 +57,7 @@ class running_operator {
 
 /// In slices whose strings 32-bit offsets can reach.
 batch_source sliced(workspace& space, batch_source rows) {
-  for (batch part : rows) {
+  for (const batch& part : rows) {
     const i64 step = rows_within(extent_of(part), space.chunk);
     for (i64 first = 0; first < part.rows(); first += step)
       co_yield part.slice(first, std::min(step, part.rows() - first));

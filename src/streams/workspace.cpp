@@ -99,7 +99,7 @@ batch workspace::stash(const batch& rows) { return adopt(copy(store.backend(), {
 
 batches workspace::stash_all(batch_source rows) {
   batches result;
-  for (batch part : rows) result.push_back(stash(part));
+  for (const batch& part : rows) result.push_back(stash(part));
   return result;
 }
 

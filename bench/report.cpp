@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <format>
-#include <iomanip>
 #include <iostream>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -23,15 +21,15 @@ namespace {
 
 /// The device, and whatever differs from the defaults.
 std::string describe(const options& chosen) {
-  std::ostringstream text;
-  text << device_name(chosen.where);
+  std::string text = device_name(chosen.where);
   const tuning& overrides = chosen.overrides;
-  if (chosen.scale != 1) text << ", rows scaled by " << chosen.scale;
-  if (chosen.runs) text << ", runs: " << *chosen.runs;
-  if (overrides.first_strategy != strategy::automatic) text << ", " << to_string(overrides.first_strategy) << " first";
-  if (overrides.local_memory_bytes) text << ", " << *overrides.local_memory_bytes << " bytes of local memory";
-  if (overrides.estimated_groups) text << ", estimate of " << *overrides.estimated_groups << " groups";
-  return text.str();
+  if (chosen.scale != 1) text += std::format(", rows scaled by {:g}", chosen.scale);
+  if (chosen.runs) text += std::format(", runs: {}", *chosen.runs);
+  if (overrides.first_strategy != strategy::automatic)
+    text += std::format(", {} first", to_string(overrides.first_strategy));
+  if (overrides.local_memory_bytes) text += std::format(", {} bytes of local memory", *overrides.local_memory_bytes);
+  if (overrides.estimated_groups) text += std::format(", estimate of {} groups", *overrides.estimated_groups);
+  return text;
 }
 
 std::string describe(const plan_report& plan) {
@@ -105,15 +103,9 @@ void report::add_failure(benchmark::State& state, const bench_case& which, const
 }
 
 void report::print_row(const row& cells) const {
-  const auto print = [](const std::string& cell, int width) { std::cout << " | " << std::setw(width) << cell; };
-  std::cout << "| " << std::left << std::setw(static_cast<int>(name_width_)) << cells.name << std::right;
-  print(cells.ours, 8);
-  print(cells.peer, 22);
-  print(cells.ratio, 6);
-  print(cells.target, 12);
-  print(cells.memory, 10);
-  print(cells.plan, 0);
-  std::cout << " |\n" << std::flush;
+  std::cout << std::format("| {:<{}} | {:>8} | {:>22} | {:>6} | {:>12} | {:>10} | {} |\n", cells.name, name_width_,
+                           cells.ours, cells.peer, cells.ratio, cells.target, cells.memory, cells.plan)
+            << std::flush;
 }
 
 }  // namespace warpkey::bench

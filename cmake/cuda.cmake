@@ -16,6 +16,8 @@ endif()
 
 enable_language(CUDA)
 find_package(CUDAToolkit 13 REQUIRED)
+# The C++ compiler links. The folders of nvcc's host compiler would put that one's older runtime first.
+set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
 
 # The newest that CUDA 13.0 has. It also binds the headers that .cu files include, and so all public ones.
 set(CMAKE_CUDA_STANDARD 20)

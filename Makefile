@@ -63,10 +63,12 @@ test-packages: $(VENV)/.test configure
 	PATH=$(bin):$$PATH CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CMAKE_ARGS='$(unity)' tests/packages/run $(abspath $(BUILD))
 
 # An sdist and a wheel for release, in dist. Other GPUs from sm_80 on run the nearest code, or compile the PTX of 90.
-# No manylinux system has the C++ runtime of GCC 16.
+# No manylinux system has the C++ runtime of GCC 16. A module links even with symbols missing, so it is tried first.
 wheel: $(VENV)/.release
 	CUDAARCHS='80-real;90;100-real;120-real' LDFLAGS='-static-libstdc++ -static-libgcc' \
 	  $(bin)/python -m build --outdir $(BUILD)/wheel -C cmake.define.WARPKEY_CUDA=ON
+	$(bin)/pip install --quiet --upgrade --target $(BUILD)/wheel/tried $(BUILD)/wheel/*.whl
+	PYTHONPATH=$(BUILD)/wheel/tried $(bin)/python -c 'import warpkey as wk; assert wk.unique([3, 1, 3]).tolist() == [1, 3]'
 	PATH=$(bin):$$PATH auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 	mv $(BUILD)/wheel/*.tar.gz dist && rm -r $(BUILD)/wheel
 
